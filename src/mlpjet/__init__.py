@@ -1,0 +1,1 @@
+"""mlpjet: a fast, accurate multilayer perceptron that shows what each neuron does."""
