@@ -1,0 +1,1 @@
+"""The back end that runs plans on the processor."""

@@ -1,0 +1,63 @@
+"""Where each value of a buffer or a parameter lies in memory."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from mlpjet.cpu.host import CACHE_LINE, Machine, vector_bytes
+from mlpjet.plan.memory import Batch, Buffer, Partials, Rows, Squares, Sums, Table, Totals
+
+
+class Layout(NamedTuple):
+    """Sizes and steps in elements. A part is a panel, or for `Rows` a panel-wide strip of features."""
+
+    dtype: str
+    size: int
+    part_step: int
+    row_step: int
+
+
+def row_step(columns: int, dtype: str) -> int:
+    """Room for whole vectors, in an odd number of cache lines so that rows use all sets of a cache."""
+    itemsize = np.dtype(dtype).itemsize
+    lanes, line = vector_bytes() // itemsize, CACHE_LINE // itemsize
+    vectors = -(-columns // lanes)
+    padded = (vectors + (vectors % 4 == 3)) * lanes  # a last strip is 1, 2 or 4 vectors wide
+    return padded if padded <= 2 * line else (-(-padded // line) | 1) * line
+
+
+def layout_of(buffer: Buffer, machine: Machine, panels: int) -> Layout:
+    width, line = machine.width, CACHE_LINE // machine.itemsize
+    match buffer:
+        case Batch():
+            part = buffer.columns * width + line
+            return Layout(machine.dtype, panels * part, part, width)
+        case Rows():
+            part = panels * width * width + line
+            return Layout(machine.dtype, -(-buffer.columns // width) * part, part, width)
+        case Squares():
+            part = buffer.columns * width * width
+            return Layout(machine.dtype, panels * part, part, width)
+        case Table():
+            row = row_step(buffer.columns, machine.dtype)
+            parts = panels if isinstance(buffer, Partials) else 1
+            return Layout(machine.dtype, parts * buffer.rows * row, buffer.rows * row, row)
+        case Sums():
+            row = row_step(buffer.columns, machine.dtype)
+            return Layout("float64", panels * row, row, row)
+    assert isinstance(buffer, Totals)
+    return Layout("float64", buffer.columns, 0, 1)
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: str | np.dtype) -> np.ndarray:
+    """A C-contiguous array that starts on a cache line."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % CACHE_LINE
+    return raw[start : start + size].view(dtype).reshape(shape)
+
+
+def padded_planes(planes: int, rows: int, columns: int, dtype: str) -> np.ndarray:
+    """Zeroed matrices whose rows have the hidden padding that the update kernels write into."""
+    return aligned_zeros((planes, rows, row_step(columns, dtype)), dtype)[:, :, :columns]

@@ -1,0 +1,105 @@
+"""The textbook's layers."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from mlpjet.layers.base import (
+    Layer,
+    Shape,
+    array_field,
+    random_weights,
+    require_activation,
+    require_whole,
+    require_within,
+)
+from mlpjet.plan import ops
+from mlpjet.plan.builder import Plan
+from mlpjet.plan.memory import Batch, Parameter, Rows, Table, Tensor, Totals
+
+
+@dataclass(eq=False)
+class Dense(Layer):
+    """`activation(x @ weights + bias)`, where `weights` has a row for each input and a column for each unit.
+
+    `gain` multiplies the size of the random starting weights. An image is flattened first.
+    """
+
+    units: int
+    activation: str = "identity"
+    gain: float = field(default=1.0, repr=False, kw_only=True)
+    weights: np.ndarray = array_field()
+    bias: np.ndarray = array_field()
+
+    def check(self) -> None:
+        require_whole("units", self.units)
+        require_activation(self.activation)
+        require_within("gain", self.gain, 0)
+
+    def output_shape(self, shape: Shape) -> Shape:
+        return (int(self.units),)
+
+    def parameters(self, shape: Shape) -> list[Parameter]:
+        units = int(self.units)
+        return [
+            Parameter(self, "weights", (math.prod(shape), units), penalised=True),
+            Parameter(self, "bias", (units,)),
+        ]
+
+    def initial(self, parameter: Parameter, rng: np.random.Generator) -> np.ndarray:
+        if parameter.name == "bias":
+            return np.zeros(parameter.shape)
+        return random_weights(parameter, self.activation, self.gain, rng)
+
+    def emit(self, plan: Plan, x: Tensor) -> Tensor:
+        weights, bias = self.parameters(x.shape)
+        z, sparse = plan.tensor(bias.shape), plan.take_sparse_input()
+        by_row = sparse is not None or plan.few_rows
+        plan.products += weights.rows * weights.columns
+        if by_row:
+            plan.forward.append(ops.DenseByRow(sparse or x.values, plan.order, weights, bias, z.values))
+        else:
+            plan.forward.append(ops.Dense(x.values, weights, bias, *plan.fused_activation(self, z)))
+
+        if z.gradient is not None:
+            dz, learning = Rows(z.size), (plan.learning(weights), plan.learning(bias))
+            plan.on_the_way_back(ops.ToRows(z.gradient, dz))
+            if x.gradient is not None:
+                plan.on_the_way_back(ops.DenseBackward(z.gradient, weights, x.gradient, x.sloped))
+            if sparse is None:
+                plan.updates.append(ops.DenseUpdate(x.values, dz, *learning))
+            else:
+                scratch = Table(z.size, x.size), Totals(x.size)
+                plan.updates.append(ops.SparseUpdate(sparse, plan.order, dz, *scratch, *learning))
+        return plan.activate(self, z, fused=not by_row)
+
+
+@dataclass(eq=False)
+class Activation(Layer):
+    """An activation by itself, as after a normalisation."""
+
+    activation: str
+
+    def check(self) -> None:
+        require_activation(self.activation)
+
+    def emit(self, plan: Plan, x: Tensor) -> Tensor:
+        return plan.activate(self, x)
+
+
+@dataclass(eq=False)
+class Dropout(Layer):
+    """While training, silences a random share `rate` of the values and boosts the rest to make up for it."""
+
+    rate: float
+
+    def check(self) -> None:
+        require_within("rate", self.rate, 0, below=1)
+
+    def emit(self, plan: Plan, x: Tensor) -> Tensor:
+        if not plan.training or self.rate == 0:
+            return x
+        y = Batch(x.size)
+        plan.forward.append(ops.Drop(x.values, float(self.rate), next(plan.salts), y, x.gradient, x.sloped))
+        return replace(x, values=y, sloped=True)
