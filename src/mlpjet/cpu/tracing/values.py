@@ -159,15 +159,17 @@ _FLOAT_INSTRUCTIONS = {
 }
 _FLOAT_INTRINSICS = {"absolute": "fabs", "sqrt": "sqrt", "floor": "floor", "sin": "sin", "cos": "cos"}
 _INTEGER_INSTRUCTIONS = {
-    "add": "add", "subtract": "sub", "multiply": "mul", "negative": "neg",
-    "floor_divide": "udiv", "remainder": "urem",  # of numbers that are not negative
-
-        "bitwise_and": "and_",
-        "bitwise_or": "or_",
-        "bitwise_xor": "xor",
-        "left_shift": "shl",
-        "right_shift": "lshr"
-    ,
+    "add": "add",
+    "subtract": "sub",
+    "multiply": "mul",
+    "negative": "neg",
+    "floor_divide": "udiv",
+    "remainder": "urem",  # of numbers that are not negative
+    "bitwise_and": "and_",
+    "bitwise_or": "or_",
+    "bitwise_xor": "xor",
+    "left_shift": "shl",
+    "right_shift": "lshr",
 }
 
 
