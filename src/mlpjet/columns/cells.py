@@ -85,6 +85,11 @@ class Cells:
     def __len__(self) -> int:
         return len(self.source if self.known_codes is None else self.known_codes)
 
+    def head(self, n_rows: int) -> Cells:
+        if self.known_codes is None:
+            return Cells(self.name, self.source[:n_rows])
+        return Cells(self.name, [self.source[code] for code in self.known_codes[:n_rows].tolist()])
+
     def each(self, parse: Callable[[Any], T], rows: np.ndarray | None = None) -> list[T]:
         """Parse each distinct value. `rows` gives the table's row for each of these cells."""
         results: list[T] = []

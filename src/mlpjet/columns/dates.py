@@ -24,7 +24,8 @@ _MONTHS = (
 _MONTH_NUMBERS = {name: number for number, names in enumerate(_MONTHS, 1) for name in names.split()}
 _PART = r"([0-9]{1,4}|[^\W\d_]{3,10})(?:st|nd|rd|th)?"
 _DATE = re.compile(
-    rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?{_PART}[-/., ]{{1,3}}{_PART}(?:[-/., ]{{1,3}}{_PART})?"
+    rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
+    rf"{_PART}[-/., ]{{1,3}}{_PART}(?:[-/., ]{{1,3}}{_PART})?"
     r"(?:(?:t|,? +(?:at )?)([0-9]{1,2}):([0-9]{2})(?::([0-9]{2}(?:[.,][0-9]+)?))?\s*([ap]m)?"
     r" *(?:z|utc|gmt)?(?:([-+])([0-9]{2}):?([0-9]{2})?)?)?"
 )

@@ -20,7 +20,7 @@ from mlpjet.columns.kinds import (
 )
 from mlpjet.columns.messages import listed, quoted
 from mlpjet.columns.numbers import parse_number, proven_mark, split_plain
-from mlpjet.columns.spelling import TRUTH_PAIRS, is_gap, level_of, text_of
+from mlpjet.columns.spelling import TRUTH_PAIRS, folded, is_gap, level_of, text_of
 from mlpjet.columns.words import fit_vocabulary
 
 TYPE_NAMES = (
@@ -29,9 +29,11 @@ TYPE_NAMES = (
 )
 _ENOUGH_ROWS = 20  # with fewer, all cells can differ by chance
 _MOST_STRAYS = 20  # distinct words that a column of numbers or dates may hold
+_WORDS = re.compile(r"[^\W\d_]{3}[^\d_]*")
 _IDENTIFIER_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uid|uuid|guid|key)$|^id[\W_])|[a-z](Id|ID|Key)$"
-    r"|(?i:^(|#|no\.?|nr\.?|index|idx|unnamed: \d+|__index_level_\d+__|(row|record|serial)[\W_]?(id|no|num|number)?)$)"
+    r"|(?i:^(|#|no\.?|nr\.?|index|idx|unnamed: \d+|__index_level_\d+__"
+    r"|(row|record|serial)[\W_]?(id|no|num|number)?)$)"
 )
 
 
@@ -40,9 +42,8 @@ def infer_column(cells: Cells) -> Column:
     column = value_type(cells)
     if isinstance(column, CategoryColumn):
         return _refine_category(column, cells)
-    if cells.array is not None and _varies(column.read(Cells(cells.name, cells.array[:64]))):
-        if not _IDENTIFIER_NAME.search(cells.name):
-            return column  # the usual case, decided without a pass over the column
+    if not _IDENTIFIER_NAME.search(cells.name) and _varies(with_mark(column, ".").read(cells.head(64))):
+        return column  # the usual case, decided without another pass over the column
     values = with_mark(column, ".").read(cells)
     if not _varies(values):
         return IgnoredColumn(cells.name, "empty" if np.isnan(values).all() else "constant")
@@ -141,7 +142,7 @@ def _stray_note(strays: Counter[str], kind: str) -> str:
 
 
 def _number(cells: Cells) -> NumberColumn | None:
-    comma = cells.strings is not None and Cells(cells.name, cells.strings.head(1000)).matching(",") > 0
+    comma = cells.head(1000).matching(",") > 0
     values, rows, rest = split_plain(cells, "," if comma else ".")
     tally = _tally(rest, rest.each(text_of, rows), lambda text: parse_number(text, "."))
     if tally is None:
@@ -203,9 +204,21 @@ def _category(cells: Cells) -> CategoryColumn:
     return CategoryColumn(cells.name, tuple(sorted({level for level in cells.each(level_of) if level})))
 
 
+def _commonest_spellings(rows: Counter[str]) -> tuple[str, ...]:
+    """The levels, less ROME and rome beside Rome. Case may matter in codes, so only words are merged."""
+    commonest: dict[str, str] = {}
+    for level in sorted(rows, key=lambda level: (-rows[level], level)):
+        commonest.setdefault(folded(level) if _WORDS.fullmatch(level) else "\0" + level, level)
+    return tuple(sorted(commonest.values()))
+
+
 def _refine_category(column: CategoryColumn, cells: Cells) -> Column:
-    name, levels = column.name, column.levels
-    n_present = int(cells.counts[[level is not None for level in cells.each(level_of)]].sum())
+    rows: Counter[str] = Counter()
+    for level, count in zip(cells.each(level_of), cells.counts.tolist(), strict=True):
+        if level:
+            rows[level] += count
+    name, n_present = column.name, rows.total()
+    levels = column.levels if cells.categorical or len(rows) > n_present / 2 else _commonest_spellings(rows)
     if not levels or (len(levels) == 1 and n_present == len(cells)):
         return IgnoredColumn(name, "constant" if levels else "empty")
     if cells.categorical:
@@ -216,7 +229,7 @@ def _refine_category(column: CategoryColumn, cells: Cells) -> Column:
     note = ""
     if max(n_numbers, n_dates) > len(sample) / 2 and not all(level.isdigit() for level in sample):
         kind = "numbers" if n_numbers > n_dates else "dates"
-        note = f"Most of its values are {kind}, but too many are not, so it is not read as {kind}."
+        note = f"Most of its values are {kind}, but too many are not for it to be read as {kind}."
     mean_words = sum(len(level.split()) for level in sample) / len(sample)
     if len(levels) >= _ENOUGH_ROWS and (
         (mean_words >= 1.8 and len(levels) > n_present / 2)
@@ -225,8 +238,7 @@ def _refine_category(column: CategoryColumn, cells: Cells) -> Column:
         words, spellings = fit_vocabulary(levels)
         if len(words) > 1:
             return TextColumn(name, words, spellings, note=note)
-    if levels_identify(len(levels), len(cells)) or (
-        len(levels) == len(cells) > 2 and _IDENTIFIER_NAME.search(name)
-    ):
+    all_differ = len(levels) == len(cells) > 2
+    if levels_identify(len(levels), len(cells)) or (all_differ and _IDENTIFIER_NAME.search(name)):
         return IgnoredColumn(name, "identifier", note=note)
-    return replace(column, note=note)
+    return CategoryColumn(name, levels, note=note)

@@ -13,7 +13,7 @@ from mlpjet.columns.cells import Cells
 from mlpjet.columns.dates import days_of, days_of_array, parse_date
 from mlpjet.columns.messages import ColumnWarning, quoted
 from mlpjet.columns.numbers import AMBIGUOUS, parse_number, proven_mark, read_numbers
-from mlpjet.columns.spelling import TRUTHS, is_gap, level_of, text_of
+from mlpjet.columns.spelling import TRUTHS, folded, is_gap, level_of, text_of
 from mlpjet.columns.words import Words, usual_spellings
 
 MISSING, UNSEEN, FIRST_LEVEL = 0, 1, 2  # category codes: levels[i] has code FIRST_LEVEL + i
@@ -182,12 +182,12 @@ class CategoryColumn(Column):
 
 
 def _meaning(level: str) -> object:
-    """What stays of a level when a program retypes it: 007 becomes 7, yes True, and 1,5 a float32."""
+    """What stays of a level when it is retyped: 007 as 7, yes as True, 1,5 as a float32, Rome as ROME."""
     if level.lower() in ("true", "false", "yes", "no"):
         return TRUTHS[level.lower()]
     number = parse_number(level, ".") if level[-1].isdigit() else None
     if number is None or abs(number) >= 2**53:
-        return level
+        return folded(level)
     return number if number.is_integer() else f"{number:.7g}"
 
 

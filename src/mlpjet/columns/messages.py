@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Sequence
 
+from mlpjet.columns.spelling import text_of
+
 
 class ColumnWarning(UserWarning):
     """A column could be read in more than one way, or some of its cells could not be read."""
@@ -28,7 +30,7 @@ def nearest_name(name: str, names: Sequence[str]) -> str | None:
 
 def find_column(name: object, names: Sequence[str]) -> str:
     """Return `name` as `names` spells it, or raise a ValueError that suggests the nearest column."""
-    wanted = str(name).strip()
+    wanted = text_of(str(name))
     if wanted in names:
         return wanted
     nearest = nearest_name(wanted, names)

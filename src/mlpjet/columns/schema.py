@@ -99,6 +99,15 @@ class Schema:
         if table.names == self.names:
             return self._own_places
         places = {name: place for place, name in enumerate(table.names)}
+        for column in self.used:
+            if column.name not in places:  # PRICE will do for Price, unless it is another column's name
+                alike = [
+                    n for n in table.names if n.casefold() == column.name.casefold() and n not in self.names
+                ]
+                if len(alike) == 1:
+                    places[column.name] = places[alike[0]]
+                else:
+                    break
         absent = [column.name for column in self.used if column.name not in places]
         if table.named and not absent:
             return [places[column.name] for column in self.used]
@@ -131,13 +140,13 @@ def settle_mark(column: Column, cells: Cells, marks: set[str]) -> Column:
         return column
     mark = "," if marks == {","} else "."
     # 1.234 is the normal way to write a decimal, so it is in doubt only where commas are the mark.
-    if (marks != {"."} and cells.matching(",")) or (mark == "," and cells.matching(r"\.")):
-        if cells.matching(AMBIGUOUS):
-            doubt = (
-                f"Its numbers could have a decimal point or a decimal comma; 1{mark}234 is read as a little "
-                "over one. Set its type to number:point or number:comma to choose."
-            )
-            column = replace(column, note=f"{column.note} {doubt}".strip())
+    doubtful = "[.,]" if mark == "," else ","
+    if marks != {"."} and cells.matching(doubtful) and cells.matching(AMBIGUOUS):
+        doubt = (
+            f"Its numbers could have a decimal point or a decimal comma; 1{mark}234 is read as a little "
+            "over one. Set its type to number:point or number:comma to choose."
+        )
+        column = replace(column, note=f"{column.note} {doubt}".strip())
     return with_mark(column, mark)
 
 

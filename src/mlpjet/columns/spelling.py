@@ -2,6 +2,7 @@
 
 import datetime as dt
 import re
+import unicodedata
 from decimal import Decimal
 
 import numpy as np
@@ -29,6 +30,11 @@ TRUTH_PAIRS = (
 )
 TRUTHS = {word: float(truth) for pair in TRUTH_PAIRS for truth, word in enumerate(pair)}
 
+_LOOKALIKES = {
+    **dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f")),  # invisible
+    **dict.fromkeys(map(ord, "\u00a0\u2007\u2009\u202f\u3000"), " "),
+    **{0xFEE0 + code: chr(code) for code in range(0x21, 0x7F)},  # full-width forms
+}
 _ZERO_FRACTION = re.compile(r"-?(0|[1-9][0-9]*)\.0+")
 
 
@@ -37,7 +43,9 @@ def text_of(cell: object) -> str:
     if isinstance(cell, str):
         if len(cell) > MAX_CELL_CHARACTERS:
             raise ValueError(f"has {len(cell):,} characters, and a cell may have {MAX_CELL_CHARACTERS:,}")
-        return cell.strip()
+        return (
+            cell.strip() if cell.isascii() else unicodedata.normalize("NFC", cell).strip(_INVISIBLE).strip()
+        )
     if isinstance(cell, float | np.floating | Decimal):
         if cell != cell:
             return ""
@@ -62,6 +70,11 @@ def text_of(cell: object) -> str:
 def is_gap(text: str) -> bool:
     """Whether text among numbers, dates or booleans stands for a missing value."""
     return text in MISSING_MARKS or _GAPS.fullmatch(text) is not None
+
+
+def folded(level: str) -> str:
+    """A level without the differences that typing brings: case, doubled spaces and a final full stop."""
+    return " ".join(level.casefold().split()).removesuffix(".")
 
 
 def level_of(cell: object) -> str | None:

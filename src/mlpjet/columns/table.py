@@ -11,6 +11,7 @@ import numpy as np
 from mlpjet.columns.cells import Cells, as_cells, library_of
 from mlpjet.columns.limits import check_width
 from mlpjet.columns.messages import find_column, listed, quoted
+from mlpjet.columns.spelling import text_of
 
 _SCALARS = (str, float, int, bytes, type(None), np.generic)
 
@@ -66,7 +67,7 @@ def _wrapper(kind: type) -> Callable[[Any], Table]:
 @lru_cache(maxsize=16)
 def _names(labels: tuple[Any, ...]) -> tuple[str, ...]:
     check_width(len(labels))
-    names = tuple(str(label).strip() for label in labels)
+    names = tuple(text_of(str(label)) for label in labels)
     repeated = [name for name, count in Counter(names).items() if count > 1]
     if repeated:
         raise ValueError(f"Each column needs its own name, but {listed(repeated)} is repeated. Rename one.")
@@ -151,8 +152,27 @@ def _from_pandas(frame: Any) -> Table:
         _names(tuple(frame.columns.tolist())),
         len(frame),
         lambda place: frame.iloc[:, place],
-        lambda: frame.to_numpy(object)[0].tolist(),
+        lambda: _first_pandas_row(frame),
     )
+
+
+def _first_pandas_row(frame: Any) -> list[Any]:
+    """Straight from pandas' blocks: its public ways cost several times a whole prediction."""
+    row: list[Any] = [None] * len(frame.columns)
+    try:
+        for block in frame._mgr.blocks:
+            values = block.values
+            if values.ndim == 2:
+                cells = values[:, 0].tolist()
+            elif hasattr(values, "_pa_array"):
+                cells = [values._pa_array[0].as_py()]
+            else:
+                cells = [values[0]]
+            for place, cell in zip(block.mgr_locs.as_array.tolist(), cells, strict=True):
+                row[place] = cell
+    except AttributeError:  # a pandas that keeps its data in another way
+        return frame.iloc[:1].to_numpy(object)[0].tolist()
+    return row
 
 
 def _from_polars(data: Any) -> Table:

@@ -110,7 +110,7 @@ def _classes(cells: Cells, reason: str, among_numbers: bool = False) -> Target:
     _check_some(cells.name, present)
     _check_class_count(cells.name, list(typed.values()), int(present.sum()))
     if any(isinstance(cell, str) for cell in typed.values()):
-        typed = {label: text_of(cell) for label, cell in typed.items()}
+        typed = {label: cell if isinstance(cell, str) else label for label, cell in typed.items()}
     places = {label: place for place, label in enumerate(sorted(typed, key=typed.__getitem__))}
     codes = np.array([-1 if label is None else places[label] for label in labels], np.int32)[cells.codes]
     return Target(
@@ -140,6 +140,6 @@ def _check_class_count(name: str, classes: list[Any], n_rows: int) -> None:
 
 def _identifier(name: str, n_values: int, n_rows: int) -> ValueError:
     return ValueError(
-        f"The target {quoted(name)} looks like an identifier: {n_values:,} different values in {n_rows:,} rows. "
+        f"The target {quoted(name)} looks like an identifier: {n_values:,} values in {n_rows:,} rows. "
         "Choose another target, or ask for regression if it is a quantity."
     )

@@ -1,0 +1,145 @@
+"""Opening a table file and handing it to the reader of its format."""
+
+import gzip
+import io
+import os
+import re
+import sys
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+from charset_normalizer import from_bytes
+
+from mlpjet.columns.limits import MAX_CELL_CHARACTERS, check_width
+from mlpjet.columns.messages import quoted
+from mlpjet.files.tables.delimited import read_delimited
+from mlpjet.files.tables.json_lines import read_json_lines
+from mlpjet.files.tables.workbook import read_workbook
+
+MAX_FILE_BYTES = 4 * 2**30
+# A few accents cannot tell one legacy code page from another, so any but the Western one must be named.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"')
+
+
+@dataclass(frozen=True)
+class TableFile:
+    frame: pl.DataFrame  # text cells, for CSV and TSV
+    notes: tuple[str, ...]  # what was skipped or renamed, to tell the user
+
+
+def read_table(
+    path: str | os.PathLike[str], *, encoding: str | None = None, sheet: str | None = None
+) -> TableFile:
+    """Read CSV, TSV, JSON Lines, xlsx or Parquet, told apart by content. "-" is standard input."""
+    label = "standard input" if path == "-" else os.fspath(path)
+    notes: list[str] = []
+    try:
+        frame = _read(path, encoding, sheet, notes)
+        _check(frame)
+    except (ValueError, pl.exceptions.PolarsError) as error:
+        raise ValueError(f"Cannot read {label}: {str(error).splitlines()[0]}") from None
+    return TableFile(frame, tuple(notes))
+
+
+def _read(
+    path: str | os.PathLike[str], encoding: str | None, sheet: str | None, notes: list[str]
+) -> pl.DataFrame:
+    if path != "-" and Path(path).is_dir():
+        return _read_parquet_folder(Path(path))
+    data = _content(path)
+    if data.startswith(b"PAR1") and b"\0" in data:
+        return pl.read_parquet(data)
+    if data.startswith(_WORKBOOK_STARTS):
+        return read_workbook(data, sheet, notes)
+    data = _as_utf8(data, encoding, notes)
+    if not data or data.isspace():
+        raise ValueError("the file is empty.")
+    if _JSON_START.match(data) or Path(path).suffix.lower() in (".jsonl", ".ndjson"):
+        return read_json_lines(data)
+    return read_delimited(data, notes)
+
+
+def _content(path: str | os.PathLike[str]) -> bytes:
+    if path == "-":
+        data = _bounded(sys.stdin.buffer)  # type: ignore[arg-type]
+    elif not Path(path).exists():
+        raise FileNotFoundError(f"Cannot read {os.fspath(path)}: there is no such file.")
+    else:
+        _check_size(Path(path).stat().st_size)
+        with Path(path).open("rb") as stream:
+            data = stream.read() if Path(path).is_file() else _bounded(stream)
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    try:
+        return _bounded(gzip.GzipFile(fileobj=io.BytesIO(data)))
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise ValueError("the gzip file is damaged or cut short.") from None
+
+
+def _bounded(stream: io.BufferedIOBase) -> bytes:
+    content = io.BytesIO()
+    while block := stream.read(2**24):
+        content.write(block)
+        _check_size(content.tell())
+    return content.getvalue()
+
+
+def _check_size(n_bytes: int) -> None:
+    if n_bytes > MAX_FILE_BYTES:
+        raise ValueError(f"a file may hold at most {MAX_FILE_BYTES:,} bytes. Use a folder of Parquet files.")
+
+
+def _as_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
+    """The text as UTF-8 with plain line ends and no byte-order mark."""
+    if encoding or not data.isascii() or b"\0" in data:
+        match = from_bytes(
+            data,
+            cp_isolation=[encoding] if encoding else _ENCODINGS,
+            threshold=100,
+            preemptive_behaviour=False,
+        ).best()
+        if match is not None and "\0" in str(match):
+            line = str(match).count("\n", 0, str(match).index("\0")) + 1
+            raise ValueError(f"it is not xlsx, Parquet or plain text: line {line} holds a NUL byte.")
+        if match is None:
+            expected = encoding or "UTF-8, UTF-16 or Windows-1252"
+            raise ValueError(
+                f"it is not xlsx, Parquet, or text in {expected}. Save it as UTF-8, or name its encoding."
+            )
+        if match.encoding == "cp1252" and not encoding:
+            notes.append("Read the text as Windows-1252. If letters look wrong, save the file as UTF-8.")
+        data = str(match).lstrip("\ufeff").encode()
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data.removesuffix(b"\x1a")  # the end-of-file mark of DOS
+
+
+def _read_parquet_folder(folder: Path) -> pl.DataFrame:
+    files = [
+        file
+        for file in sorted(folder.rglob("*"))
+        if file.suffix in (".parquet", ".pq", ".parq")
+        and file.is_file()
+        and not any(part.startswith((".", "_")) for part in file.relative_to(folder).parts)
+    ]
+    if not files:
+        raise ValueError("it is a folder with no Parquet files in it.")
+    return pl.read_parquet(files, hive_partitioning=True, glob=False)
+
+
+def _check(frame: pl.DataFrame) -> None:
+    check_width(frame.width)
+    if frame.is_empty():
+        raise ValueError("it has column names but no rows." if frame.width else "the file is empty.")
+    for column in frame.iter_columns():
+        if column.dtype == pl.String and (column.str.len_bytes() > MAX_CELL_CHARACTERS).any():
+            too_long = (column.str.len_chars() > MAX_CELL_CHARACTERS).arg_true()
+            if len(too_long):
+                raise ValueError(
+                    f"a cell may have at most {MAX_CELL_CHARACTERS:,} characters; "
+                    f"column {quoted(column.name)} has a longer one in row {too_long[0] + 1:,}."
+                )

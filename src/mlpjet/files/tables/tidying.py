@@ -1,0 +1,116 @@
+"""Removing the rows below a header that are not data, and naming the columns."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from mlpjet.columns.cells import Cells
+from mlpjet.columns.messages import listed, quoted
+from mlpjet.columns.numbers import parse_number, proven_mark, read_numbers
+from mlpjet.files.tables.header import Layout, is_value
+
+_MOST_FOOTER_ROWS = 20
+_ROWS_COMPARED = 200
+_SUMMARY = re.compile(
+    r"((grand|sub)[ -]?)?(totals?|totale|totaal|sum|summe|gesamt|gesamtsumme|gesamtergebnis"
+    r"|average|mean)\b.{0,30}",
+    re.I,
+)
+
+
+def tidy(frame: pl.DataFrame, layout: Layout, notes: list[str]) -> pl.DataFrame:
+    """`frame` has a text column for each of the layout's names, called "0", "1" and so on."""
+    frame = _without(frame, [""] * frame.width, "blank row(s)", notes)
+    frame = _without(frame, list(layout.names), "row(s) that repeat the header", notes, frame.width > 1)
+    frame = _without_footer(frame, notes)
+    columns: dict[str, pl.Series] = {}
+    for place, (name, cells) in enumerate(zip(layout.names, frame.iter_columns(), strict=True)):
+        if not name and not (cells.str.strip_chars() != "").any():
+            continue
+        unique = name or f"Unnamed: {place}"  # as pandas has it, so that a model suits both readers
+        repeats = 0
+        while unique in columns or (repeats and unique in layout.names):
+            repeats += 1
+            unique = f"{name}.{repeats}"
+        if repeats:
+            notes.append(
+                f"The column name {quoted(name)} is repeated; the later one is called {quoted(unique)}."
+            )
+        columns[unique] = cells
+    return pl.DataFrame(columns)
+
+
+def _without(
+    frame: pl.DataFrame, texts: list[str], what: str, notes: list[str], apply: bool = True
+) -> pl.DataFrame:
+    """Drop the rows whose cells are `texts`. Most rows are ruled out by their first cell."""
+    rows = pl.int_range(frame.height if apply else 0, eager=True)
+    for cells, text in zip(frame.iter_columns(), texts, strict=True):
+        candidates = cells if len(rows) == len(cells) else cells.gather(rows)
+        rows = rows.filter(candidates.str.strip_chars().str.strip_prefix("\ufeff").fill_null("") == text)
+        if rows.is_empty():
+            return frame
+    notes.append(f"Skipped {len(rows):,} {what}.")
+    return frame.filter(pl.repeat(True, frame.height, eager=True).scatter(rows, False))
+
+
+def _without_footer(frame: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
+    start = max(1, frame.height - _MOST_FOOTER_ROWS)
+    tail = [[(cell or "").strip() for cell in row] for row in frame.slice(start).rows()]
+    n_suspects = 0
+    while n_suspects < len(tail) and _may_be_footer(tail[-1 - n_suspects]):
+        n_suspects += 1
+    body = frame.head(frame.height - n_suspects)
+    labels: list[str] = []
+    for row in reversed(tail[len(tail) - n_suspects :]):
+        if not _is_footer(row, body):
+            break
+        labels.insert(0, next(filter(None, row)))
+    if labels:
+        notes.append(f"Skipped {len(labels)} row(s) of totals or notes below the table: {listed(labels, 3)}.")
+    return frame.head(frame.height - len(labels))
+
+
+def _may_be_footer(row: list[str]) -> bool:
+    filled = [cell for cell in row if cell]
+    if not filled:
+        return False
+    return _SUMMARY.fullmatch(filled[0]) is not None or (
+        len(filled) == 1 and " " in filled[0] and not is_value(filled[0])
+    )
+
+
+def _is_footer(row: list[str], body: pl.DataFrame) -> bool:
+    """A label alone proves nothing: Total is also a company. The row must be unlike those above it."""
+    place, *others = (place for place, cell in enumerate(row) if cell)
+    if (body.to_series(place).str.strip_chars() == row[place]).any():
+        return False
+    above = [[(cell or "").strip() for cell in cells] for cells in body.tail(_ROWS_COMPARED).iter_columns()]
+    among_values = any(above[place]) and all(is_value(cell) for cell in above[place] if cell)
+    if among_values or not any(above[place]):
+        return True
+    if not others:  # a note is longer than the labels above it, or has a colon that they lack
+        longest = max(map(len, above[place]))
+        marked = re.search("[:*©]", row[place]) and not any(re.search("[:*©]", cell) for cell in above[place])
+        return len(row) > 1 and bool(marked or len(row[place]) > 2 * longest)
+    if not all(is_value(row[other]) for other in others):
+        return False
+    matches = [_is_sum_or_mean(row[other], body.to_series(other)) for other in others]
+    return 2 * sum(matches) >= len(matches) and body.height > 1
+
+
+def _is_sum_or_mean(text: str, column: pl.Series) -> bool:
+    cells = Cells(column.name, column)
+    mark = proven_mark(cells) or "."
+
+    def number(cell: object) -> float:
+        value = parse_number(str(cell).strip(), mark)
+        return np.nan if value is None else value
+
+    values = read_numbers(cells, mark, number)
+    values = values[np.isfinite(values)]
+    if not len(values) or not values.any():
+        return False
+    is_mean = values.min() < values.max() and np.isclose(number(text), values.mean(), rtol=1e-3)
+    return bool(is_mean or np.isclose(number(text), values.sum(), rtol=5e-3))
