@@ -224,7 +224,7 @@ def _refine_category(column: CategoryColumn, cells: Cells) -> Column:
     if cells.categorical:
         return column
     sample = levels[:: 1 + len(levels) // 1000]
-    n_numbers = sum(parse_number(level, ".") is not None and level[0] != "0" for level in sample)
+    n_numbers = sum(parse_number(level, ".") is not None for level in sample)
     n_dates = sum(not level.isdigit() and any(parse_date(level, o) for o in ORDERS) for level in sample)
     note = ""
     if max(n_numbers, n_dates) > len(sample) / 2 and not all(level.isdigit() for level in sample):

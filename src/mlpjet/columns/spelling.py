@@ -44,7 +44,9 @@ def text_of(cell: object) -> str:
         if len(cell) > MAX_CELL_CHARACTERS:
             raise ValueError(f"has {len(cell):,} characters, and a cell may have {MAX_CELL_CHARACTERS:,}")
         return (
-            cell.strip() if cell.isascii() else unicodedata.normalize("NFC", cell).strip(_INVISIBLE).strip()
+            cell.strip()
+            if cell.isascii()
+            else unicodedata.normalize("NFC", cell).translate(_LOOKALIKES).strip()
         )
     if isinstance(cell, float | np.floating | Decimal):
         if cell != cell:

@@ -115,6 +115,7 @@ class _Parser:
 
     def _regular(self, block: bytes, width: int) -> pl.DataFrame | None:
         has_quotes = b'"' in block
+        block = block if block.endswith(b"\n") else block + b"\n"  # or Polars forgives a last extra field
         if has_quotes and (block.count(b'"') % 2 or f'{self.separator} "'.encode() in block):
             return None
         schema = {str(place): pl.String for place in range(width)}

@@ -20,7 +20,8 @@ from mlpjet.files.tables.workbook import read_workbook
 
 MAX_FILE_BYTES = 4 * 2**30
 # A few accents cannot tell one legacy code page from another, so any but the Western one must be named.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_NARROW_ENCODINGS = ["utf_8", "cp1252"]
+_WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_8"]  # for text with NUL bytes
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"')
 
@@ -96,9 +97,10 @@ def _check_size(n_bytes: int) -> None:
 def _as_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
     """The text as UTF-8 with plain line ends and no byte-order mark."""
     if encoding or not data.isascii() or b"\0" in data:
+        likely = _WIDE_ENCODINGS if b"\0" in data else _NARROW_ENCODINGS
         match = from_bytes(
             data,
-            cp_isolation=[encoding] if encoding else _ENCODINGS,
+            cp_isolation=[encoding] if encoding else likely,
             threshold=100,
             preemptive_behaviour=False,
         ).best()
