@@ -1,0 +1,64 @@
+"""Target encoding: the mean target of the rows that share a value, never counting a row's own target."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mlpjet.encoding.features import Curve, Feature, Lookup, PairLookup
+
+SMOOTHING = 5.0  # rows' worth of the overall mean that every group's mean is mixed with
+
+
+@dataclass(frozen=True)
+class Signal:
+    """What is averaged: a standardised number, or for each of a few classes whether the row has it."""
+
+    values: np.ndarray  # (outputs, rows)
+    weights: np.ndarray  # 0 for rows that must not be learned from
+    chances: bool
+
+    def means(self, sums: np.ndarray, counts: np.ndarray, overall: float) -> np.ndarray:
+        """Smoothed means, measured from the overall one; for classes, in log-odds."""
+        if not self.chances:
+            return (sums - overall * counts) / (counts + SMOOTHING)
+        overall = min(max(overall, 1e-4), 1 - 1e-4)
+        hits = np.maximum(sums, 0) + SMOOTHING * overall
+        misses = np.maximum(counts - sums, 0) + SMOOTHING * (1 - overall)
+        return np.log(hits * (1 - overall) / (misses * overall))
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Which training rows share a value. `feature` has the right shape, and zeros for its means."""
+
+    feature: Curve | Lookup | PairLookup
+    groups: np.ndarray  # for each row: its row of the table, or its knot (one past the last, if missing)
+
+    @property
+    def n_groups(self) -> int:
+        return len(self.feature.knots) + 1 if isinstance(self.feature, Curve) else len(self.feature.table)
+
+    def fit(self, signal: Signal) -> Feature:
+        """The feature for rows that `signal` has not seen."""
+        counts = np.bincount(self.groups, signal.weights, self.n_groups)
+        table = np.empty((self.n_groups, len(signal.values)))
+        for output, values in enumerate(signal.values):
+            sums = np.bincount(self.groups, values * signal.weights, self.n_groups)
+            table[:, output] = signal.means(sums, counts, sums.sum() / counts.sum())
+        if isinstance(self.feature, Curve):
+            return replace(self.feature, values=table[:-1, 0].copy(), missing=float(table[-1, 0]))
+        return replace(self.feature, table=table.astype(np.float32))
+
+    def cross_fit(self, signal: Signal, blocks: np.ndarray, out: np.ndarray) -> None:
+        """Give each training row the means of the rows in the other blocks."""
+        n_blocks = int(blocks.max()) + 1
+        cells = self.groups * np.int64(n_blocks) + blocks
+
+        def elsewhere(amounts: np.ndarray) -> np.ndarray:
+            totals = np.bincount(cells, amounts, self.n_groups * n_blocks).reshape(-1, n_blocks)
+            return (totals.sum(axis=1, keepdims=True) - totals).take(cells)
+
+        counts = elsewhere(signal.weights)
+        for output, values in enumerate(signal.values):
+            amounts = values * signal.weights
+            out[:, output] = signal.means(elsewhere(amounts), counts, amounts.sum() / signal.weights.sum())

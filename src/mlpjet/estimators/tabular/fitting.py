@@ -1,0 +1,179 @@
+"""Fitting the ensemble of one target: encode, train, blend, then judge on the rows that were held out."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from mlpjet.columns import Schema, Table, Target
+from mlpjet.columns.messages import quoted
+from mlpjet.encoding import Encoding
+from mlpjet.encoding.choice import choose_encoding
+from mlpjet.estimators.tabular.blending import Blend, cross_blend
+from mlpjet.estimators.tabular.crew import Crew
+from mlpjet.estimators.tabular.ensemble import Ensemble, Validation, log_chances
+from mlpjet.estimators.tabular.folds import NOTHING, Folds, deal_rows
+from mlpjet.estimators.tabular.importance import Trial, permutation_importance
+from mlpjet.estimators.tabular.intervals import Intervals
+from mlpjet.estimators.tabular.leaks import LeakWarning, error_left, is_leak
+from mlpjet.estimators.tabular.members import Member
+from mlpjet.estimators.tabular.problem import Goal, Problem
+from mlpjet.estimators.tabular.recipes import train_teams
+
+_MOST_CELLS_KEPT = 5_000_000  # a larger table is read again each time, so it is never held as float64
+_SAMPLE_ROWS = 2_000
+_TRIAL_ROWS = 1_000
+_MOST_COLUMNS_SHUFFLED = 200
+
+
+@dataclass
+class Rows:
+    """The user's table, and what was given for each of its rows."""
+
+    schema: Schema
+    table: Table
+    groups: np.ndarray | None
+    times: np.ndarray | None
+
+    @cached_property
+    def _kept(self) -> list[Any] | None:
+        small = self.table.n_rows * len(self.schema.used) <= _MOST_CELLS_KEPT
+        return self.schema.read(self.table) if small else None
+
+    def columns(self, rows: np.ndarray | slice) -> Iterator[Any]:
+        return (column[rows] for column in self._kept or self.schema.read_each(self.table))
+
+
+def fit_ensemble(
+    data: Rows, target: Target, weights: np.ndarray | None, quality: str, crew: Crew, seed: int
+) -> Ensemble:
+    usable = target.present if weights is None else target.present & (weights > 0)
+    if not usable.any():
+        raise ValueError(f"Every row that has a value for {quoted(target.name)} has a weight of zero.")
+    rows = slice(None) if usable.all() else np.flatnonzero(usable)
+    y, weights = target.values[rows], None if weights is None else weights[rows] / weights[rows].mean()
+    goal, centre, unit = _standardised(y, target, weights)
+    groups, times = (None if given is None else given[rows] for given in (data.groups, data.times))
+    folds = deal_rows(y, len(data.schema.used), groups, times, seed)
+    encoding, groupings = choose_encoding(data.schema.used, data.columns(rows), len(y), goal.n_means)
+    guess = np.tile(goal.constant(), (len(y), 1))
+    unlearned = Ensemble(
+        target=target.name,
+        classes=target.classes,
+        column=target.column,
+        encoding=Encoding(()),
+        members=[],
+        weights=np.zeros(0),
+        scale=unit,
+        offset=centre + unit * guess[0],
+        limits=None if goal.n_classes else (float(y.min()), float(y.max())),
+        intervals=None if goal.n_classes else Intervals.fit(centre + unit * guess[:, 0], y),
+        validation=Validation(*[_scores(guess, goal, unit)] * 2, len(y), "there was nothing to learn"),
+        importances=dict.fromkeys(data.schema.names, 0.0),
+        leaks=(),
+        n_rows=len(y),
+        n_missing=target.n_missing,
+    )
+    if not encoding.features or y.min() == y.max():
+        return unlearned
+
+    problem = Problem(goal, folds, encoding, groupings, encoding.encode(data.columns(rows), len(y)), seed)
+    shared = problem.settled(folds.held[0]) if len(folds.held) == 1 else problem
+    teams = train_teams(shared, quality, crew, 0.5 if folds.refit else 1.0)
+    checked, raws = _held_out_outputs(teams, folds)
+    if not goal.n_classes:
+        raws = np.clip(raws, goal.values.min(), goal.values.max())
+    blend = Blend.fit(raws, goal[checked])
+    blended = cross_blend(raws, goal[checked], folds.blocks[checked])
+    chosen = [
+        (weight / len(team), member)
+        for weight, team in zip(blend.weights, teams, strict=True)
+        for member in team
+        if weight
+    ]
+    if folds.refit or len(checked) < len(y) / 2:
+        guess[:] = goal[~np.isin(folds.blocks, folds.blocks[checked])].constant()
+    scores, baseline = _scores(blended, goal[checked], unit), _scores(guess[checked], goal[checked], unit)
+    importances, leaks = _explain(data, np.flatnonzero(usable), problem, chosen, blend.sharpness)
+    members = [member for _, member in chosen]
+    if folds.refit:
+        members = crew.train(problem.settled(NOTHING), [replace(each.job, held=NOTHING) for each in members])
+    for name in leaks:
+        message = (
+            f"Column {quoted(name)} alone gives the target {quoted(target.name)} away. If it is derived from "
+            "the target, or is not known at the time of prediction, leave it out: the scores are too good."
+        )
+        warnings.warn(message, LeakWarning, stacklevel=3)
+    importances = unlearned.importances | {name: rise * unit for name, rise in importances.items()}
+    return replace(
+        unlearned,
+        encoding=problem.encoding_without(NOTHING),
+        members=[member.network for member in members],
+        weights=np.array([weight for weight, _ in chosen]),
+        scale=unit * blend.sharpness,
+        offset=np.full(goal.n_outputs, centre),
+        intervals=None if goal.n_classes else Intervals.fit(centre + unit * blended[:, 0], y[checked]),
+        validation=Validation(scores, baseline, len(checked), folds.method),
+        importances=dict(sorted(importances.items(), key=lambda item: -item[1])),
+        leaks=leaks,
+    )
+
+
+def _standardised(y: np.ndarray, target: Target, weights: np.ndarray | None) -> tuple[Goal, float, float]:
+    """The goal, with the centre and the unit that turn its values back into the target's."""
+    if target.classes is not None:
+        return Goal(y, len(target.classes), weights), 0.0, 1.0
+    centre = float(np.median(y))
+    size = float(abs(y - centre).max()) or 1.0  # divided out first, so that no square overflows
+    unit = size * Goal((y - centre) / size, 0, weights).spread()
+    return Goal((y - centre) / unit, 0, weights), centre, unit
+
+
+def _held_out_outputs(teams: list[list[Member]], folds: Folds) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that were held out, and for each team the mean output of the members that held them out."""
+    blocks = sorted({member.job.held for member in teams[0]})
+    rows = np.concatenate([np.flatnonzero(folds.blocks == block) for block in blocks])
+    raws = [
+        np.concatenate([np.mean([m.raw for m in team if m.job.held == block], axis=0) for block in blocks])
+        for team in teams
+    ]
+    return rows, np.array(raws, np.float64)
+
+
+def _scores(raw: np.ndarray, goal: Goal, unit: float) -> dict[str, float]:
+    if goal.n_classes:
+        return {
+            "accuracy": goal.mean(log_chances(raw).argmax(axis=1) == goal.values),
+            "log_loss": goal.loss(raw),
+        }
+    squared = goal.loss(raw)
+    mae = goal.mean(abs(raw[:, 0] - goal.values))
+    return {"rmse": unit * squared**0.5, "mae": unit * mae, "r2": 1 - squared / goal.spread() ** 2}
+
+
+def _explain(
+    data: Rows, usable: np.ndarray, problem: Problem, chosen: list[tuple[float, Member]], sharpness: float
+) -> tuple[dict[str, float], tuple[str, ...]]:
+    """The importance of the columns, and the names of those that give the target away."""
+    blocks, held = problem.folds.blocks, sorted({member.job.held for _, member in chosen})
+    picked = np.random.default_rng([problem.seed, 5]).permutation(len(blocks))
+    # Rows of few blocks come first, since each block costs an encoding of its own.
+    turns = np.where(np.isin(blocks, held), blocks, 255)[picked]
+    picked = picked[np.argsort(turns, kind="stable")[:_SAMPLE_ROWS]]
+    sample, goal = list(data.columns(usable[picked])), problem.goal[picked]
+    errors = [error_left(values, goal) for values in sample]
+    columns = np.argsort(errors, kind="stable")[:_MOST_COLUMNS_SHUFFLED].tolist()
+    trials = []
+    for block in held:
+        rows = np.flatnonzero(blocks[picked[:_TRIAL_ROWS]] == block)
+        members = [(weight, member.network) for weight, member in chosen if member.job.held == block]
+        factor = sharpness / sum(weight for weight, _ in members)
+        if len(rows):
+            trials.append(Trial(rows, problem.encoding_without(block), [(w * factor, m) for w, m in members]))
+    rises = permutation_importance(trials, sample, goal, columns, problem.seed)
+    names = [column.name for column in data.schema.used]
+    leaks = tuple(name for name, error in zip(names, errors, strict=True) if is_leak(error, len(picked)))
+    return dict(zip([names[column] for column in columns], rises.tolist(), strict=True)), leaks
