@@ -1,0 +1,16 @@
+"""The order of the rows in each epoch, drawn as scikit-learn draws it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+
+def orders(rows: np.ndarray, batch_size: int, rng: np.random.RandomState) -> Iterator[np.ndarray]:
+    """Each order is a shuffle of the one before, in the same array.
+
+    Within a single batch, the order would change nothing but the rounding, so it is drawn and not used.
+    """
+    order = rows.copy()
+    while True:
+        rng.shuffle(order)
+        yield order if batch_size < len(rows) else rows
