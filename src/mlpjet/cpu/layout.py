@@ -8,6 +8,8 @@ import numpy as np
 from mlpjet.cpu.host import CACHE_LINE, Machine, vector_bytes
 from mlpjet.plan.memory import Batch, Buffer, Partials, Rows, Squares, Sums, Table, Totals
 
+STRIP = 16  # columns of a dense layer's weights that are stored together
+
 
 class Layout(NamedTuple):
     """Sizes and steps in elements. A part is a panel, or for `Rows` a panel-wide strip of features."""
@@ -56,8 +58,3 @@ def aligned_zeros(shape: tuple[int, ...], dtype: str | np.dtype) -> np.ndarray:
     raw = np.zeros(size + CACHE_LINE, np.uint8)
     start = -raw.ctypes.data % CACHE_LINE
     return raw[start : start + size].view(dtype).reshape(shape)
-
-
-def padded_planes(planes: int, rows: int, columns: int, dtype: str) -> np.ndarray:
-    """Zeroed matrices whose rows have the hidden padding that the update kernels write into."""
-    return aligned_zeros((planes, rows, row_step(columns, dtype)), dtype)[:, :, :columns]

@@ -10,8 +10,9 @@ from mlpjet.cpu import scheduler, workers
 from mlpjet.cpu.compiler import kernel_address
 from mlpjet.cpu.host import CACHE_LINE, Machine, machine_for, require_memory
 from mlpjet.cpu.kernels import KERNELS
-from mlpjet.cpu.layout import aligned_zeros, layout_of
+from mlpjet.cpu.layout import STRIP, aligned_zeros, layout_of
 from mlpjet.cpu.records import DESCRIPTOR, Memory, encode
+from mlpjet.cpu.working_copy import WorkingCopy
 from mlpjet.plan.builder import Plan, WholeBatch
 from mlpjet.plan.memory import Array, Buffer, Parameter
 from mlpjet.plan.ops import Op
@@ -36,7 +37,7 @@ class Program:
     def __init__(self, plan: Plan, dtype: str) -> None:
         self.machine: Machine = machine_for(dtype, plan.batch_size)
         self.panels = -(-plan.batch_size // self.machine.width)
-        self.bound: dict[Array | Parameter, np.ndarray] = {}
+        self.bound: dict[Array | Parameter, np.ndarray | WorkingCopy] = {}
         self.buffers: dict[Buffer, np.ndarray] = {}
         self._descriptors: dict[Memory, np.ndarray] = {}
         phases = _phases(plan)
@@ -68,7 +69,14 @@ class Program:
         for buffer, layout, start, size in places:
             self.buffers[buffer] = self.arena[start : start + size].view(layout.dtype)
             shape = getattr(buffer, "rows", 1), buffer.columns
-            self._descriptors[buffer][:] = address + start, layout.part_step, layout.row_step, 1, *shape
+            self._descriptors[buffer][:] = (
+                address + start,
+                layout.part_step,
+                layout.row_step,
+                1,
+                STRIP,
+                *shape,
+            )
 
     def _link(self, phases: list[list[Op]], records: list[list[tuple[list[int], Any]]]) -> np.ndarray:
         starts, tasks, words_address = (
@@ -87,14 +95,18 @@ class Program:
             [len(phases), self.machine.width, scheduler.yield_address(), *starts, *tasks], np.int64
         )
 
-    def bind(self, name: Array | Parameter, array: np.ndarray) -> None:
-        """Point `name` at `array`, whose last three axes count as (part, row, column)."""
-        if name in self._descriptors:
+    def bind(self, name: Array | Parameter, array: np.ndarray | WorkingCopy) -> None:
+        """Point `name` at a vector, a matrix or a working copy."""
+        if name not in self._descriptors:
+            return
+        self.bound[name] = array
+        if isinstance(array, WorkingCopy):
+            self._descriptors[name][:] = array.descriptor
+        else:
             steps = [0, 0, *(stride // array.itemsize for stride in array.strides)][-3:]
-            self._descriptors[name][:] = array.ctypes.data, *steps, *(1, *array.shape)[-2:]
-            self.bound[name] = array
+            self._descriptors[name][:] = array.ctypes.data, *steps, STRIP, *(1, *array.shape)[-2:]
 
-    def bind_all(self, arrays: Mapping[Any, np.ndarray]) -> None:
+    def bind_all(self, arrays: Mapping[Any, np.ndarray | WorkingCopy]) -> None:
         for name, array in arrays.items():
             self.bind(name, array)
 

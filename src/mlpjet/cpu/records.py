@@ -16,7 +16,7 @@ from mlpjet.plan.memory import STEP, Array, Batch, Buffer, Parameter, Rows, Spar
 from mlpjet.plan.ops import Record
 
 Memory = Buffer | Array | Parameter
-DESCRIPTOR = ("address", "part_step", "row_step", "column_step", "rows", "columns")
+DESCRIPTOR = ("address", "part_step", "row_step", "column_step", "strip_step", "rows", "columns")
 
 
 def encode(
@@ -58,16 +58,15 @@ def decode(record: Record | SparseInput, words: Iterator[Any]) -> Any:
 
 
 def _view(memory: Memory, descriptor: Pointer) -> View:
-    address, part_step, row_step, column_step, rows, columns = (descriptor[i] for i in range(len(DESCRIPTOR)))
+    fields = {name: descriptor[i] for i, name in enumerate(DESCRIPTOR)}
+    address = fields.pop("address")
     if isinstance(memory, Sums | Totals):
         start = Pointer.at(address, "float64", loaded=FLOAT64)
     else:
         start = Pointer.at(address, memory.dtype if isinstance(memory, Array) else current.machine.dtype)
     if isinstance(memory, Batch | Rows):
-        row_step = current.machine.width
-    view = View(start, part_step, row_step, column_step, rows, columns)
-    view.kind = type(memory)
-    return view
+        fields["row_step"] = current.machine.width
+    return View(type(memory), start, **fields)
 
 
 def decode_step(words: Pointer) -> Any:

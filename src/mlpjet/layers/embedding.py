@@ -50,7 +50,7 @@ class Embedding(Layer):
         return (int(shape[0] + self.numbers * self.curves + len(self.levels) * (self.width - 1)),)
 
     def parameters(self, shape: Shape) -> list[Parameter]:
-        rises = Parameter(self, "rises", (int(self.bins), int(self.numbers * self.curves)))
+        rises = Parameter(self, "rises", (int(self.bins), int(self.numbers * self.curves)), penalised=True)
         vectors = Parameter(self, "vectors", (int(sum(self.levels)), int(self.width)), penalised=True)
         return [each for each in (rises, vectors) if min(each.shape) > 0]
 

@@ -76,10 +76,10 @@ class _Fit:
 
     def stepper(self, recipe: Recipe) -> Stepper:
         """The network's stepper from its last fit, if it still applies, with the optimizer's state in it."""
-        network, stepper, state = self.network, self.network._stepper, self.network.optimizer_state
-        if stepper is None or stepper.recipe != recipe or stepper.state is not state:
-            stepper = Stepper(recipe, state)
-            network._stepper, network.optimizer_state = stepper, stepper.state
+        network, stepper = self.network, self.network._stepper
+        if stepper is None or stepper.recipe != recipe:
+            network._stepper = stepper = Stepper(recipe, network.optimizer_state)
+            network._optimizer_state = None
         stepper.attach(self.examples, network.n_threads)
         return stepper
 
@@ -128,7 +128,7 @@ class _Fit:
         network = self.network
         return (
             stepper.examples is not self.examples
-            or stepper.state is not network.optimizer_state
+            or stepper is not network._stepper
             or stepper.recipe[:3] != (network.blueprint, network.loss, network.optimizer.rule)
         )
 

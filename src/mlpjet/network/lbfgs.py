@@ -33,24 +33,22 @@ def minimize(
     from scipy import optimize  # slow to import, and only this solver needs it
     from threadpoolctl import threadpool_limits
 
-    learned = [(each, planes[1]) for each, planes in stepper.planes.items() if each.learned]
-    if any(each.name == "variance" for each in stepper.planes):
+    learned = [each for each in stepper.copies if each.learned]
+    if any(each.name == "variance" for each in stepper.copies):
         raise ValueError("BatchNorm needs batches: train it with sgd, adam or adamw, not lbfgs.")
-    ends = np.cumsum([each.array.size for each, _ in learned])[:-1]
+    ends = np.cumsum([each.array.size for each in learned])[:-1]
     total = stepper.total_weight(order)
-    l2 = np.concatenate(
-        [np.full(each.array.size, each.penalised * optimizer.l2 / total) for each, _ in learned]
-    )
-    accepted = np.concatenate([each.array.ravel() for each, _ in learned], dtype=np.float64)
+    l2 = np.concatenate([np.full(each.array.size, each.penalised * optimizer.l2 / total) for each in learned])
+    accepted = np.concatenate([each.array.ravel() for each in learned], dtype=np.float64)
 
     def install(point: np.ndarray) -> None:
-        for (parameter, _), values in zip(learned, np.split(point, ends), strict=True):
+        for parameter, values in zip(learned, np.split(point, ends), strict=True):
             parameter.array.reshape(-1)[:] = values
 
     def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
         install(point)
         loss, pull = full_gradient(stepper, order), l2 * point
-        return loss + 0.5 * float(pull @ point), np.concatenate([sums.ravel() for _, sums in learned]) + pull
+        return loss + 0.5 * float(pull @ point), np.concatenate(stepper.gradients(), axis=None) + pull
 
     def callback(intermediate_result: Any) -> None:
         accepted[:] = intermediate_result.x

@@ -76,22 +76,30 @@ class Network(Model):
         self.input_shape: Shape | None = None
         self.history: list[Epoch] = []
         self.counters = Counters()
-        self.optimizer_state: OptimizerState | None = None
         self.lbfgs_result: LbfgsResult | None = None
-        self._forget_plans()
+        self._ready: tuple[Blueprint, Predictor] | None = None
+        self._stepper: Stepper | None = None
+        self._optimizer_state: OptimizerState | None = None
         if input_shape is not None:
             self.build(input_shape)
 
-    def _forget_plans(self) -> None:
-        self._ready: tuple[Blueprint, Predictor] | None = None
-        self._stepper: Stepper | None = None
+    @property
+    def optimizer_state(self) -> OptimizerState | None:
+        """A copy of what the optimizer remembers. Set it to None to start the optimizer afresh."""
+        return self._stepper.state() if self._stepper else self._optimizer_state
+
+    @optimizer_state.setter
+    def optimizer_state(self, state: OptimizerState | None) -> None:
+        self._stepper, self._optimizer_state = None, state
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        public = {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        return public | {"optimizer_state": self.optimizer_state}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._forget_plans()
+        self._ready = None
+        for name, value in state.items():
+            setattr(self, name, value)
 
     _stored_state, _restore = __getstate__, __setstate__
 
@@ -239,9 +247,7 @@ class Network(Model):
         stepper = Stepper(recipe)
         stepper.attach(examples, self.n_threads)
         loss = full_gradient(stepper, np.arange(len(examples.inputs)), float(noise))
-        return loss, [
-            np.array(array[1]).reshape(each.shape) for each, array in stepper.planes.items() if each.learned
-        ]
+        return loss, stepper.gradients()
 
     def fit(
         self,

@@ -9,8 +9,8 @@ import numpy as np
 
 from mlpjet.cpu import workers
 from mlpjet.cpu.host import require_memory, thread_limit
-from mlpjet.cpu.layout import padded_planes
 from mlpjet.cpu.program import Program
+from mlpjet.cpu.working_copy import WorkingCopy
 from mlpjet.layers import Layer
 from mlpjet.network.blueprint import Blueprint
 from mlpjet.network.data import Inputs
@@ -20,7 +20,7 @@ from mlpjet.plan.memory import STEP, Array, Parameter, SparseInput, Totals
 
 FEW_ROWS = 3  # up to here, vectors along the features beat a mostly empty panel
 _BATCH_SIZE = 128
-_COPY_WEIGHTS_FROM = 1024  # rows, from which a padded copy of the weights pays for itself
+_COPY_WEIGHTS_FROM = 256  # rows, from which a working copy of the weights pays for itself
 _PRODUCTS_PER_THREAD = 10_000_000  # less work than this does not repay waking a thread
 _PRODUCTS_PER_CHUNK = 500_000_000  # Ctrl-C is noticed between chunks
 
@@ -53,6 +53,7 @@ class _Runner:
             plan.products,
             plan.batch_size,
         )
+        self.dense_weights = plan.dense_weights
         self.check = self.program.buffers.get(check, np.zeros(1))
         self.own_weights = {each: blueprint.matrix(each) for each in blueprint.parameters}
         self.program.bind_all(self.own_weights)
@@ -134,7 +135,13 @@ class Predictor:
         chunk = min(_PRODUCTS_PER_CHUNK // products, rows if threads == 1 else rows // (8 * threads))
         chunk += request.batch_size - chunk % request.batch_size
         chunks = iter(range(0, rows, chunk))
-        shared = chunks, chunk, inputs, outputs, self._padded_weights() if rows >= _COPY_WEIGHTS_FROM else {}
+        shared = (
+            chunks,
+            chunk,
+            inputs,
+            outputs,
+            self._working_copies(runners[0].dense_weights) if rows >= _COPY_WEIGHTS_FROM else {},
+        )
         helpers = [workers.start(runner.run, *shared) for runner in runners[1:]]
         try:
             finite = runners[0].run(*shared)
@@ -159,12 +166,8 @@ class Predictor:
         except IndexError:
             return _Runner(self._blueprint, request)
 
-    def _padded_weights(self) -> dict[Parameter, np.ndarray]:
-        copies = {}
-        for parameter in self._blueprint.parameters:
-            if parameter.columns % 32 == 0 and parameter.rows > 1:  # such rows would share a few cache sets
-                copies[parameter] = padded_planes(
-                    1, parameter.rows, parameter.columns, self._blueprint.dtype
-                )[0]
-                copies[parameter][...] = self._blueprint.matrix(parameter)
+    def _working_copies(self, parameters: set[Parameter]) -> dict[Parameter, WorkingCopy]:
+        copies = {each: WorkingCopy(each, 1, self._blueprint.dtype, in_strips=True) for each in parameters}
+        for parameter, working in copies.items():
+            working.write(0, parameter.array)
         return copies

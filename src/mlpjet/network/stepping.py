@@ -8,32 +8,20 @@ from typing import NamedTuple
 import numpy as np
 
 from mlpjet.cpu.host import CACHE_LINE, require_memory, thread_limit
-from mlpjet.cpu.layout import padded_planes
 from mlpjet.cpu.program import Program
 from mlpjet.cpu.workers import Governor
+from mlpjet.cpu.working_copy import WorkingCopy
 from mlpjet.formulas.rules import Rule
 from mlpjet.network.blueprint import Blueprint
 from mlpjet.network.data import Examples
 from mlpjet.network.losses import Loss
 from mlpjet.plan import ops
 from mlpjet.plan.builder import Plan
-from mlpjet.plan.memory import STEP, Array, Batch, Parameter, SparseInput, Totals
+from mlpjet.plan.memory import STEP, Array, Batch, SparseInput, Totals
 
 _ORDER = Array("order", "int64")
 _WORK_PER_THREAD = 600_000  # products in a step, below which a thread spends more time meeting than working
 _WORK_PER_UPDATE = 24  # updating a weight takes as long as this many products
-
-Planes = dict[Parameter, np.ndarray]
-
-
-def _new_planes(blueprint: Blueprint, rule: Rule, dtype: str) -> Planes:
-    """For each parameter: room for its working copy, then the rule's state."""
-    size = blueprint.size * (2 + rule.state_size) * np.dtype(dtype).itemsize
-    require_memory(size, f"Training {blueprint.size:,} weights")
-    return {
-        each: padded_planes(1 + rule.state_size * each.learned, each.rows, each.columns, dtype)
-        for each in blueprint.parameters
-    }
 
 
 def raw_layer(blueprint: Blueprint, loss: Loss) -> object:
@@ -54,13 +42,6 @@ class OptimizerState:
     rule: str
     steps: int = 0
     arrays: list[np.ndarray] = field(default_factory=list, repr=False)
-
-    def resume(self, earlier: "OptimizerState") -> None:
-        """Take over an earlier state, unless it belongs to another rule or to other layers."""
-        if self.rule == earlier.rule and [*map(np.shape, self.arrays)] == [*map(np.shape, earlier.arrays)]:
-            self.steps = earlier.steps
-            for array, kept in zip(self.arrays, earlier.arrays, strict=True):
-                array[...] = kept
 
 
 class Recipe(NamedTuple):
@@ -100,10 +81,7 @@ class Stepper:
 
     def __init__(self, recipe: Recipe, state: OptimizerState | None = None) -> None:
         blueprint, loss = recipe.blueprint, recipe.loss
-        self.recipe, self.planes = recipe, _new_planes(blueprint, recipe.rule, recipe.dtype)
-        self.state = OptimizerState(recipe.rule.name, 0, [planes[1:] for planes in self.planes.values()])
-        if state is not None:
-            self.state.resume(state)
+        self.recipe, self.steps_taken = recipe, 0
         self.examples: Examples | None = None
         plan = Plan(recipe.batch_size, recipe.rule, _ORDER, raw_layer(blueprint, loss))
         output = blueprint.emit_forward(plan, recipe.source, skip_zeros=recipe.skip_zeros)
@@ -119,15 +97,47 @@ class Stepper:
         )  # a line for each of the narrowest panels
         plan.forward.append(loss.op(output, target, weight, total))
 
-        self._program = Program(plan, recipe.dtype)
-        self._program.bind_all(self.planes)
+        size = blueprint.size * (2 + recipe.rule.state_size) * np.dtype(recipe.dtype).itemsize
+        require_memory(size, f"Training {blueprint.size:,} weights")
+        self._program, in_strips = Program(plan, recipe.dtype), plan.dense_weights
+        self.copies = {
+            each: WorkingCopy(
+                each, 1 + recipe.rule.state_size * each.learned, recipe.dtype, each in in_strips
+            )
+            for each in blueprint.parameters
+        }
+        self._program.bind_all(self.copies)
+        if state is not None:
+            self._resume(state)
         self._loss, self._penalties = (
             self._program.buffers[total],
             [self._program.buffers[x] for x in plan.penalties],
         )
-        self._copies = [(blueprint.matrix(each), array[0]) for each, array in self.planes.items()]
+        self._pairs = [pair for each, working in self.copies.items() for pair in working.pairs(0, each.array)]
         self.work = 3 * plan.products * recipe.batch_size + _WORK_PER_UPDATE * blueprint.size
         self._governor: Governor | None = None
+
+    def _resume(self, state: OptimizerState) -> None:
+        """Take over an earlier state, unless it belongs to another rule or to other layers."""
+        shapes = [(each.planes - 1, each.rows, each.columns) for each in self.copies.values()]
+        if state.rule == self.recipe.rule.name and shapes == [np.shape(array) for array in state.arrays]:
+            self.steps_taken = state.steps
+            for working, array in zip(self.copies.values(), state.arrays, strict=True):
+                for plane, matrix in enumerate(array, 1):
+                    working.write(plane, matrix)
+
+    def state(self) -> OptimizerState:
+        arrays = [
+            np.array([each.read(plane) for plane in range(1, each.planes)]).reshape(
+                -1, each.rows, each.columns
+            )
+            for each in self.copies.values()
+        ]
+        return OptimizerState(self.recipe.rule.name, self.steps_taken, arrays)
+
+    def gradients(self) -> list[np.ndarray]:
+        """What the rule that sums gradients has found, for each learned parameter."""
+        return [working.read(1).reshape(each.shape) for each, working in self.copies.items() if each.learned]
 
     def attach(self, examples: Examples, n_threads: int | None) -> None:
         self.examples, self._weights = examples, examples.weights
@@ -148,11 +158,11 @@ class Stepper:
         return len(order) if self._weights is None else float(self._weights[order].sum(dtype=np.float64))
 
     def upload(self) -> None:
-        for own, working in self._copies:
+        for working, own in self._pairs:
             working[...] = own
 
     def download(self) -> None:
-        for own, working in self._copies:
+        for working, own in self._pairs:
             own[...] = working
 
     def batches(self, order: np.ndarray, begin: int, end: int) -> np.ndarray:

@@ -91,7 +91,7 @@ class Trainer:
 
     def _fill(self, steps: np.ndarray, progress: np.ndarray, optimizer: Optimizer) -> None:
         ahead = np.arange(len(steps))
-        optimizer.fill(steps, ahead + (self.stepper.state.steps + 1), self._course.schedule(progress))
+        optimizer.fill(steps, ahead + (self.stepper.steps_taken + 1), self._course.schedule(progress))
         steps["l2"] = optimizer.l2 * steps["scale"]
         steps["noise"] = np.minimum(np.maximum(self._course.noise(progress), 0.0), 1.0)
         steps["seed"] = ahead + (self._seed + self._counters.steps)
@@ -99,7 +99,7 @@ class Trainer:
 
     def _run(self, steps: np.ndarray, rows: int) -> None:
         # Counted first, because Ctrl-C takes effect only once the steps are done.
-        self.stepper.state.steps += len(steps)
+        self.stepper.steps_taken += len(steps)
         self._counters.steps += len(steps)
         self._counters.rows += rows
         began = time.perf_counter()
@@ -118,10 +118,10 @@ def shuffled(rows: np.ndarray, seed: int, counters: Counters) -> Iterator[np.nda
 
 
 def full_gradient(stepper: Stepper, order: np.ndarray, noise: float = 0.0) -> float:
-    """The weighted mean loss over `order`; its gradient is left in the second of the stepper's planes."""
+    """The weighted mean loss over `order`; `stepper.gradients()` then has its gradient."""
     total = stepper.total_weight(order)
-    for planes in stepper.planes.values():
-        planes[1:] = 0
+    for working in stepper.copies.values():
+        working.clear_state()
     stepper.upload()
     stepper.clear_loss()
     batch_size, loss = stepper.recipe.batch_size, 0.0

@@ -41,6 +41,11 @@ class Plan:
     def training(self) -> bool:
         return self.rule is not None
 
+    @property
+    def dense_weights(self) -> set[Parameter]:
+        """The parameters that only whole-panel products read."""
+        return {op.weights for op in self.forward if isinstance(op, ops.Dense)}
+
     def tensor(self, shape: tuple[int, ...], *, learns: bool = True) -> Tensor:
         """A new tensor; `learns` says that a learned parameter comes before it."""
         size = math.prod(shape)
@@ -54,7 +59,9 @@ class Plan:
         assert self.rule is not None
         penalty = None
         if parameter.penalised:
-            penalty = Totals(parameter.rows * -(-parameter.columns // 64))
+            penalty = Totals(
+                -(-parameter.rows // 16) * -(-parameter.columns // 4)
+            )  # no unit of work is smaller
             self.penalties.append(penalty)
         return ops.Learning(parameter, self.rule, float(parameter.layer.pace.get(parameter.name, 1)), penalty)
 

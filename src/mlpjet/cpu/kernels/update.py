@@ -7,6 +7,7 @@ import numpy as np
 from mlpjet.cpu.host import CACHE_LINE, Machine
 from mlpjet.cpu.kernels.common import kernel
 from mlpjet.cpu.kernels.tile import lanes_covering
+from mlpjet.cpu.layout import STRIP
 from mlpjet.cpu.tracing.control import Variable, loop
 from mlpjet.cpu.tracing.values import FLOAT64, current, splat
 from mlpjet.plan import ops
@@ -23,23 +24,25 @@ class Learner:
         self._planes = range(1 + learning.rule.state_size)
         self._squares = Variable(splat(0, current.machine.lanes))
 
-    def prefetch(self, row: Any, column: Any) -> None:
-        machine = current.machine
+    def prefetch(self, row: Any, column: Any, lanes: int) -> None:
         for plane in self._planes:
-            for offset in range(0, machine.width, CACHE_LINE // machine.itemsize):
-                (self._learning.parameter.at(plane, row) + column + offset).prefetch()
+            for offset in range(0, lanes, CACHE_LINE // current.machine.itemsize):
+                self._learning.parameter.cell(row, column + offset, plane).prefetch()
 
-    def learn(self, row: Any, column: Any, gradient: Any) -> None:
+    def learn(self, row: Any, column: Any, gradients: Any) -> None:
         learning, step, lanes = self._learning, self._step, current.machine.lanes
-        places = [learning.parameter.at(plane, row) + column for plane in self._planes]
-        weight, *state = (place.load(gradient.lanes) for place in places)
-        if learning.penalty is not None:
-            for start in range(0, gradient.lanes, lanes):
-                self._squares.value += weight.pick(range(start, start + lanes)) ** 2
-            gradient, weight = gradient + step.l2 * weight, weight - step.decay * weight
-        change, *state = learning.rule.change(step, step.rate * learning.pace, gradient, *state)
-        for place, value in zip(places, (weight + change, *state), strict=True):
-            place.store(value)
+        for offset in range(0, gradients.lanes, lanes):
+            gradient = gradients.pick(range(offset, offset + lanes))
+            if offset % STRIP == 0:
+                strips = [learning.parameter.cell(row, column + offset, plane) for plane in self._planes]
+            places = [strip + offset % STRIP for strip in strips]
+            weight, *state = (place.load(lanes) for place in places)
+            if learning.penalty is not None:
+                self._squares.value += weight * weight
+                gradient, weight = gradient + step.l2 * weight, weight - step.decay * weight
+            change, *state = learning.rule.change(step, step.rate * learning.pace, gradient, *state)
+            for place, value in zip(places, (weight + change, *state), strict=True):
+                place.store(value)
 
     def record_penalty(self, unit: Any) -> None:
         if self._learning.penalty is not None:

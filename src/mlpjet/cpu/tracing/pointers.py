@@ -1,12 +1,14 @@
 """Memory as a kernel sees it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils
 
 from mlpjet.cpu.host import CACHE_LINE
+from mlpjet.cpu.layout import STRIP
 from mlpjet.cpu.tracing.values import (
     BOOL,
     INT32,
@@ -89,16 +91,21 @@ class Pointer:
         call_llvm("prefetch.p0", ir.VoidType(), byte, INT32(0), INT32(3 if near else 2), INT32(1))
 
 
+@dataclass
 class View:
     """A buffer or an array. `view[part, row]` is a panel-wide vector; `view.at(...)` points at one."""
 
     kind: type
+    start: Pointer
+    part_step: Any
+    row_step: Any
+    column_step: Any
+    strip_step: Any  # between runs of STRIP columns, which only dense layers' weights keep apart
+    rows: Any
+    columns: Any
 
-    def __init__(
-        self, start: Pointer, part_step: Any, row_step: Any, column_step: Any, rows: Any, columns: Any
-    ):
-        self.start, self.rows, self.columns = start, rows, columns
-        self.part_step, self.row_step, self.column_step = part_step, row_step, column_step
+    def cell(self, row: Any, column: Any, part: Any = 0) -> Pointer:
+        return self.at(part, row) + column // STRIP * self.strip_step + column % STRIP
 
     def at(self, part: Any = 0, row: Any = 0) -> Pointer:
         return self.start + part * self.part_step + row * self.row_step
