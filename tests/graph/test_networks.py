@@ -16,7 +16,9 @@ def test_every_layer_and_the_prediction_equal_the_engine(name):
     network, X = specimen(name)
     graph = graph_of(network)
     views = graph.members[0].layers
-    prediction, *outputs = evaluate(graph, {"X": X}, [graph.prediction, *(view.output for view in views)])
+    prediction, *outputs = evaluate(
+        graph, {"X": X}, [graph.targets[0].prediction, *(view.output for view in views)]
+    )
     for view, output, expected in zip(
         views, outputs, network.activations(X, walk(network.layers)), strict=True
     ):
@@ -49,7 +51,7 @@ def test_the_graph_keeps_the_weights_of_its_moment():
     network, X = specimen("tanh")
     graph, before = graph_of(network), network.predict(X)
     network.weights[0][...] = 0
-    np.testing.assert_allclose(evaluate(graph, {"X": X}, [graph.prediction])[0], before, atol=1e-5)
+    np.testing.assert_allclose(evaluate(graph, {"X": X}, [graph.targets[0].prediction])[0], before, atol=1e-5)
 
 
 def test_the_json_form_holds_the_exact_weights():
@@ -59,4 +61,4 @@ def test_the_json_form_holds_the_exact_weights():
     assert weights["dtype"] == "float32"
     decoded = np.frombuffer(base64.b64decode(weights["data"]), "<f4").reshape(weights["shape"])
     np.testing.assert_array_equal(decoded, network.weights[0])
-    assert data["classes"] == ["0", "1", "2"]
+    assert data["targets"][0]["classes"] == ["0", "1", "2"]

@@ -58,7 +58,6 @@ _KINDS: dict[str, Callable[..., Any]] = {
     "pool": _pool,
     "normalize": _normalize,
     "softmax": lambda x: special.softmax(x, axis=-1),
-    "sum": lambda x: x.sum(axis=-1),
     "argmax": lambda x: x.argmax(axis=-1),
     "lookup": lambda x, table: table[x.astype(np.intp)],
     "search": _search,
@@ -79,13 +78,11 @@ def evaluate(graph: Graph, inputs: Mapping[str, Any], wanted: Sequence[int]) -> 
     """The values of the nodes `wanted`, with a first axis of rows. `inputs` has an array for each input."""
     given = {each.node: inputs[each.name] for each in graph.inputs}
     rows = len(next(iter(inputs.values())))
-    last_reader = dict.fromkeys(wanted, len(graph.nodes))
-    for place in reversed(range(len(graph.nodes))):
-        if place in last_reader:
-            for source in graph.nodes[place].inputs:
-                last_reader.setdefault(source, place)
+    order = sorted(graph.needed_for(wanted))
+    last_reader = {source: place for place in order for source in graph.nodes[place].inputs}
+    last_reader |= dict.fromkeys(wanted, len(graph.nodes))
     values: dict[int, np.ndarray] = {}
-    for place in sorted(last_reader):
+    for place in order:
         node = graph.nodes[place]
         if node.kind == "input":
             value = np.asarray(given[place], object if node.dtype == "text" else node.dtype)

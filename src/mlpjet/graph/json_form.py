@@ -30,5 +30,7 @@ def plain(value: Any) -> Any:
 
 
 def to_json(graph: Graph) -> dict[str, Any]:
-    labels = None if graph.classes is None else [str(label) for label in graph.classes]
-    return plain(replace(graph, classes=None)) | {"classes": labels}
+    data = plain(replace(graph, targets=tuple(replace(each, classes=None) for each in graph.targets)))
+    for entry, target in zip(data["targets"], graph.targets, strict=True):
+        entry["classes"] = None if target.classes is None else [str(label) for label in target.classes]
+    return data

@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from mlpjet.formulas.activations import SOFTMAX, find_activation
+from mlpjet.formulas.activations import SOFTMAX
+from mlpjet.graph.decisions import class_target, linked
 from mlpjet.graph.lowering import lower_network
-from mlpjet.graph.nodes import Graph, Input, Member
-from mlpjet.graph.tracing import Tracer, Value, concatenate
+from mlpjet.graph.nodes import Graph, Input, Shape, Target
+from mlpjet.graph.tracing import Tracer, Value
+from mlpjet.network.data import is_sparse
 from mlpjet.network.network import Network
 
 ARRAY_INPUT = "X"
@@ -16,68 +18,70 @@ ARRAY_INPUT = "X"
 
 def graph_of(model: Any) -> Graph:
     """The portable graph of a `Network` or a fitted estimator, with a copy of the weights it has now."""
-    return _network_graph(model)
+    if isinstance(model, Network):
+        return _array_graph(model, model, "array", model.blueprint.input_shape)
+    if hasattr(model, "current_network"):
+        network = model.current_network()
+        features = [str(name) for name in getattr(model, "feature_names_in_", ())]
+        return _array_graph(model, network, "array", network.blueprint.input_shape, features)
+    # Imported here so that the graph of a `Network` does not wait for scikit-learn.
+    from sklearn.utils.validation import check_is_fitted
+
+    from mlpjet.graph.tables import table_graph
+
+    check_is_fitted(model)
+    if hasattr(model, "form_"):
+        shape = getattr(model, "target_shape_", None)
+        return _array_graph(model, model.network_, "image", _image_shape(model), target_shape=shape)
+    return table_graph(model)
 
 
 def graph_inputs(model: Any, X: Any) -> dict[str, np.ndarray]:
     """Whatever `model.predict` takes, as the arrays that its graph and its ONNX file take."""
-    return {ARRAY_INPUT: np.asarray(X, np.float32).reshape(-1, *model.input_shape)}
+    if hasattr(model, "schema_"):
+        from mlpjet.graph.columns import column_arrays
+
+        return column_arrays(model.schema_, X)
+    if hasattr(model, "form_"):
+        X, shape = model.prepare(X), _image_shape(model)
+    else:
+        shape = (model if isinstance(model, Network) else model.current_network()).blueprint.input_shape
+    array = np.asarray(X.toarray() if is_sparse(X) else X, np.float32)
+    return {ARRAY_INPUT: array.reshape(len(array), *shape)}
 
 
-def _graph(
+def _image_shape(model: Any) -> Shape:
+    """Grey images have no axis of channels, as people hold them."""
+    return model.form_.shape[:2] if model.form_.channels == 1 else model.form_.shape
+
+
+def _array_graph(
     model: Any,
-    task: str,
-    inputs: Sequence[Input],
-    members: Sequence[Member],
-    prediction: Value,
-    probabilities: Value | None = None,
-    classes: np.ndarray | None = None,
+    network: Network,
+    kind: str,
+    shape: Shape,
+    features: Sequence[str] = (),
+    target_shape: Shape | None = None,
 ) -> Graph:
-    tracer = prediction.tracer
-    parts = tuple(tracer.nodes), tracer.activations, tuple(inputs), tuple(members)
-    place = None if probabilities is None else probabilities.place
-    return Graph(type(model).__name__, task, *parts, prediction.place, place, classes)
-
-
-def _on_array(
-    network: Network, kind: str, features: Sequence[str] = ()
-) -> tuple[Input, Member, Value, Value]:
-    """A new graph of one network. The values are its output, and that before the last activation."""
     tracer = Tracer()
-    x = tracer.add("input", [], network.blueprint.input_shape, "float32")
-    member = lower_network(network, x, features)
-    output = Value(tracer, member.output)
-    return Input(ARRAY_INPUT, kind, x.place), member, output, _raw(member, tracer)
-
-
-def _raw(member: Member, tracer: Tracer) -> Value:
+    x = tracer.add("input", [], shape, "float32")
+    member = lower_network(network, x.reshape(*network.blueprint.input_shape), features)
     last = [layer for layer in member.layers if layer.depth == 0][-1]
-    return Value(tracer, last.output if last.sum is None else last.sum).flat()
-
-
-def _linked(raw: Value, link: str) -> Value:
-    return raw.then(SOFTMAX, raw.shape) if link == SOFTMAX else raw.activate(find_activation(link))
-
-
-def _single_as_scalar(value: Value) -> Value:
-    return value.reshape() if value.shape == (1,) else value
-
-
-def _network_graph(network: Network) -> Graph:
-    given, member, output, raw = _on_array(network, "array")
-    link, parts = network.loss.link, ([given], [member])
-    if link == SOFTMAX:
-        chosen, classes = raw.then("argmax", ()), np.arange(raw.size)
-        return _graph(network, "classification", *parts, chosen, _linked(raw, link), classes)
-    if link in ("sigmoid", "step"):
-        decisions = _single_as_scalar((raw > 0).reshape(*output.shape))
-        if decisions.shape:
-            return _graph(network, "multilabel", *parts, decisions, _linked(raw, link))
-        return _graph(network, "classification", *parts, decisions, _both(_linked(raw, link)), np.arange(2))
-    values = _linked(raw, link).reshape(*output.shape) if link else output
-    return _graph(network, "regression", *parts, _single_as_scalar(values))
-
-
-def _both(probability: Value) -> Value:
-    """The probabilities of no and yes, from that of yes."""
-    return concatenate([1 - probability, probability])
+    output, raw = Value(tracer, member.output), Value(tracer, last.output if last.sum is None else last.sum)
+    # A drop-in estimator's outputs go by its last activation, whatever its network was last trained for.
+    link = last.activation if hasattr(model, "current_network") else network.loss.link
+    if link == SOFTMAX or (link in ("sigmoid", "step") and raw.size == 1):
+        classes = getattr(model, "classes_", np.arange(raw.size if link == SOFTMAX else 2))
+        task, target = "classification", class_target("y", range(1), raw.flat(), classes, link)
+    elif link in ("sigmoid", "step"):
+        raw = raw.reshape(*output.shape)
+        task, target = "multilabel", Target("y", (0,), (raw > 0).place, linked(raw, link).place)
+    else:
+        values = linked(raw, link) if link == "exp" else output
+        if target_shape is None:
+            target_shape = () if output.shape == (1,) else output.shape
+        task, target = "regression", Target("y", (0,), values.reshape(*target_shape).place)
+    inputs = (Input(ARRAY_INPUT, kind, x.place),)
+    return Graph(
+        type(model).__name__, task, tuple(tracer.nodes), tracer.activations, inputs, (member,), (target,)
+    )

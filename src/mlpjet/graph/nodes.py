@@ -23,7 +23,6 @@ pool         size, stride,    The largest or else the mean value of each channel
              largest
 normalize    epsilon          `(x - mean) / sqrt(variance + epsilon)` along the last axis.
 softmax                       Along the last axis.
-sum                           Along the last axis, which becomes 1 long.
 argmax                        The first place of the largest item. The shape is ().
 lookup       table            For each item, the row of `table` that it numbers, along a new last axis.
 search       knots, starts    For item i, how many of the ascending `knots[starts[i]:starts[i + 1]]` are at
@@ -35,6 +34,7 @@ words        spellings,       Zeros, and a one at the code of each spelling that
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -104,19 +104,35 @@ class Member:
 
 
 @dataclass(frozen=True)
-class Graph:
-    """`task` is "classification", "multilabel" or "regression".
+class Target:
+    """What the model predicts. Only a table model can have several targets, each with members of its own.
 
     The node `prediction` has the shape that `predict` gives one row. It holds a place in `classes`, or 0 or
     1 for each label, or the values. `probabilities` is what `predict_proba` gives.
     """
 
+    name: str
+    members: tuple[int, ...]  # places in `Graph.members`; none if there was nothing to learn
+    prediction: int
+    probabilities: int | None = None
+    classes: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Graph:
     model: str  # its class
-    task: str
+    task: str  # "classification", "multilabel" or "regression"
     nodes: tuple[Node, ...]
     activations: dict[str, tuple[Node, ...]]
     inputs: tuple[Input, ...]
     members: tuple[Member, ...]
-    prediction: int
-    probabilities: int | None = None
-    classes: np.ndarray | None = None
+    targets: tuple[Target, ...]
+
+    def needed_for(self, wanted: Iterable[int], given: int | None = None) -> set[int]:
+        """The nodes `wanted` and all that they depend on, short of the node `given`."""
+        waiting, needed = list(wanted), set()
+        while waiting:
+            if (place := waiting.pop()) not in needed and place != given:
+                needed.add(place)
+                waiting += self.nodes[place].inputs
+        return needed
