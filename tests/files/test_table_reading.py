@@ -51,7 +51,7 @@ def test_encodings(read, encoding):
     assert_clean(read(CLEAN.encode(encoding)))
 
 
-@pytest.mark.parametrize("cell", ["é", "Zürich", "£5", "€", "Ñandú", "°C", "m²", "Ærø", "“a”", "ß"])
+@pytest.mark.parametrize("cell", ["é", "Zürich", "£5", "€", "Ñandú", "°C", "m²", "½", "Ærø", "“a”", "ß"])
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 @pytest.mark.parametrize("last", ["1", "12"])
 def test_one_accent_is_enough(read, cell, encoding, last):

@@ -5,6 +5,8 @@ import re
 
 import numpy as np
 
+from mlpjet.columns.cells import Cells
+
 ORDERS = ("dmy", "mdy", "ymd")
 
 _MONTHS = (
@@ -29,6 +31,7 @@ _DATE = re.compile(
     r"(?:(?:t|,? +(?:at )?)([0-9]{1,2}):([0-9]{2})(?::([0-9]{2}(?:[.,][0-9]+)?))?\s*([ap]m)?"
     r" *(?:z|utc|gmt)?(?:([-+])([0-9]{2}):?([0-9]{2})?)?)?"
 )
+_ISO_TIMESTAMP = r"^[12][0-9]{3}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-5][0-9](\.[0-9]{1,6})?$"
 _EPOCH = dt.datetime(1970, 1, 1)
 _UTC_EPOCH = _EPOCH.replace(tzinfo=dt.UTC)
 _DAY = dt.timedelta(days=1)
@@ -40,6 +43,19 @@ def days_of(moment: dt.datetime) -> float:
 
 def days_of_array(moments: np.ndarray) -> np.ndarray:
     return (moments.astype("M8[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "D")
+
+
+def plain_timestamps(cells: Cells) -> np.ndarray | None:
+    """The days of a column of ISO timestamps, converted in bulk; None if any cell needs the parser."""
+    strings = cells.strings
+    if strings is None or not cells.head(1000).matching(_ISO_TIMESTAMP):
+        return None
+    if cells.matching(_ISO_TIMESTAMP) + strings.null_count() < len(cells):
+        return None
+    moments = strings.str.replace(" ", "T", literal=True).str.to_datetime(
+        "%Y-%m-%dT%H:%M:%S%.f", time_unit="us", strict=False, cache=False
+    )
+    return days_of_array(moments.to_numpy()) if moments.null_count() == strings.null_count() else None
 
 
 def parse_date(text: str, order: str) -> float | None:

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from mlpjet.columns.cells import Cells
-from mlpjet.columns.dates import ORDERS, parse_date
+from mlpjet.columns.dates import ORDERS, parse_date, plain_timestamps
 from mlpjet.columns.kinds import (
     BooleanColumn,
     CategoryColumn,
@@ -60,6 +60,8 @@ def value_type(cells: Cells) -> Column:
         return {"b": BooleanColumn(cells.name), "M": DateColumn(cells.name)}.get(
             cells.array.dtype.kind, NumberColumn(cells.name, "")
         )
+    if plain_timestamps(cells) is not None:
+        return DateColumn(cells.name)
     return _number(cells) or _boolean(cells) or _date(cells) or _category(cells)
 
 
@@ -187,8 +189,8 @@ def _date(cells: Cells, orders: tuple[str, ...] = ORDERS) -> DateColumn | None:
         # Dates with points always have the day first. Else monthly or daily data is the denser reading.
         order = min(("dmy", "mdy"), key=lambda order: _irregularity(readings[order][0]))
         note += (
-            f" Its dates could have the day or the month first; read with the {DateColumn('', order).detail}. "
-            "Set its type to date:dmy or date:mdy to choose."
+            " Its dates could have the day or the month first; "
+            f"read with the {DateColumn('', order).detail}. Set its type to date:dmy or date:mdy to choose."
         )
     chosen = order if open_to_doubt or len(orders) == 1 else ""
     return DateColumn(cells.name, chosen, tuple(sorted(strays)), note=note.strip())

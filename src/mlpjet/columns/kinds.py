@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from mlpjet.columns.cells import Cells
-from mlpjet.columns.dates import days_of, days_of_array, parse_date
+from mlpjet.columns.dates import days_of, days_of_array, parse_date, plain_timestamps
 from mlpjet.columns.messages import ColumnWarning, quoted
 from mlpjet.columns.numbers import AMBIGUOUS, parse_number, proven_mark, read_numbers
 from mlpjet.columns.spelling import TRUTHS, folded, is_gap, level_of, text_of
@@ -132,6 +132,8 @@ class DateColumn(Column):
     def read(self, cells: Cells) -> np.ndarray:
         if cells.array is not None and cells.array.dtype.kind == "M":
             return days_of_array(cells.array)
+        if (days := plain_timestamps(cells)) is not None:
+            return days
         try:
             return super().read(cells)
         except ValueError:

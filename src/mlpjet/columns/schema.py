@@ -99,21 +99,17 @@ class Schema:
         if table.names == self.names:
             return self._own_places
         places = {name: place for place, name in enumerate(table.names)}
-        for column in self.used:
-            if column.name not in places:  # PRICE will do for Price, unless it is another column's name
-                alike = [
-                    n for n in table.names if n.casefold() == column.name.casefold() and n not in self.names
-                ]
-                if len(alike) == 1:
-                    places[column.name] = places[alike[0]]
-                else:
-                    break
+        if any(column.name not in places for column in self.used):  # PRICE will do for Price
+            known = set(self.names)
+            spare = {name.casefold(): place for name, place in places.items() if name not in known}
+            for name in self.names:
+                if name not in places and name.casefold() in spare:
+                    places[name] = spare.pop(name.casefold())
         absent = [column.name for column in self.used if column.name not in places]
         if table.named and not absent:
             return [places[column.name] for column in self.used]
         if table.named and self.named:
-            spare = [name for name in table.names if name not in self.names]
-            nearest = nearest_name(absent[0], spare)
+            nearest = nearest_name(absent[0], sorted(set(table.names) - set(self.names)))
             hint = "" if nearest is None else f" Is {quoted(nearest)} meant to be {quoted(absent[0])}?"
             raise ValueError(f"The table lacks column(s) that the model uses: {listed(absent, 20)}.{hint}")
         if len(table.names) != len(self.columns):

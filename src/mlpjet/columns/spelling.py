@@ -51,7 +51,7 @@ def text_of(cell: object) -> str:
     if isinstance(cell, float | np.floating | Decimal):
         if cell != cell:
             return ""
-        return str(int(cell)) if float(cell).is_integer() and abs(cell) < 1e22 else str(cell)
+        return str(int(cell)) if float(cell).is_integer() and abs(float(cell)) < 1e22 else str(cell)
     if isinstance(cell, np.timedelta64 | np.datetime64):
         cell = cell.astype(f"{cell.dtype.kind}8[us]").item()
     if isinstance(cell, int | np.integer | np.bool_):
@@ -64,7 +64,7 @@ def text_of(cell: object) -> str:
         return cell.isoformat().removesuffix("T00:00:00")
     if isinstance(cell, bytes):
         return text_of(cell.decode(errors="backslashreplace"))
-    if isinstance(cell, dict | list | tuple | set | complex) or getattr(cell, "shape", ()):
+    if isinstance(cell, dict | list | tuple | set | complex) or bool(getattr(cell, "ndim", 0)):
         raise TypeError(f"is a {type(cell).__name__}, but each argument must be a string or a real number")
     return text_of(str(cell))
 

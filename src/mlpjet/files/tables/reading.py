@@ -98,12 +98,14 @@ def _as_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
     """The text as UTF-8 with plain line ends and no byte-order mark."""
     if encoding or not data.isascii() or b"\0" in data:
         likely = _WIDE_ENCODINGS if b"\0" in data else _NARROW_ENCODINGS
-        match = from_bytes(
+        matches = from_bytes(
             data,
             cp_isolation=[encoding] if encoding else likely,
             threshold=100,
             preemptive_behaviour=False,
-        ).best()
+        )
+        # Text is hardly ever valid UTF-8 by chance, however odd its letters look.
+        match = max(matches, key=lambda match: match.encoding == likely[0], default=None)
         if match is not None and "\0" in str(match):
             line = str(match).count("\n", 0, str(match).index("\0")) + 1
             raise ValueError(f"it is not xlsx, Parquet or plain text: line {line} holds a NUL byte.")

@@ -8,6 +8,7 @@ import polars as pl
 from mlpjet.columns.cells import Cells
 from mlpjet.columns.messages import listed, quoted
 from mlpjet.columns.numbers import parse_number, proven_mark, read_numbers
+from mlpjet.columns.spelling import is_gap
 from mlpjet.files.tables.header import Layout, is_value
 
 _MOST_FOOTER_ROWS = 20
@@ -90,6 +91,7 @@ def _is_footer(row: list[str], body: pl.DataFrame) -> bool:
     among_values = any(above[place]) and all(is_value(cell) for cell in above[place] if cell)
     if among_values or not any(above[place]):
         return True
+    others = [other for other in others if not is_gap(row[other])]
     if not others:  # a note is longer than the labels above it, or has a colon that they lack
         longest = max(map(len, above[place]))
         marked = re.search("[:*©]", row[place]) and not any(re.search("[:*©]", cell) for cell in above[place])
