@@ -13,7 +13,10 @@ from numpy.testing import assert_array_equal
 
 from mlpjet.columns import Schema, Words
 
-pytestmark = pytest.mark.filterwarnings("ignore::mlpjet.columns.ColumnWarning")
+pytestmark = [
+    pytest.mark.usefixtures("bulk_polars"),
+    pytest.mark.filterwarnings("ignore::mlpjet.columns.ColumnWarning"),
+]
 quick = settings(derandomize=True, max_examples=120, deadline=None, database=None)
 
 cents = st.integers(-(10**11), 10**11)

@@ -13,6 +13,8 @@ from scipy import sparse
 
 from mlpjet.columns import UNSEEN, ColumnWarning, Schema
 
+pytestmark = pytest.mark.usefixtures("bulk_polars")
+
 COLUMNS = {
     "size": [1.5, None, 3.0],
     "city": ["Rome", "Oslo", None],

@@ -11,7 +11,7 @@ from numpy.testing import assert_array_equal
 
 from mlpjet.columns import FIRST_LEVEL, MISSING, UNSEEN, ColumnWarning, Schema
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = [pytest.mark.usefixtures("bulk_polars"), pytest.mark.filterwarnings("error")]
 NAN = np.nan
 
 

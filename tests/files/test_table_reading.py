@@ -265,3 +265,8 @@ def test_what_the_csv_module_writes_comes_back(read, monkeypatch, rows, separato
     )
     got = read(text.getvalue()).frame.fill_null("").rows()
     assert [[cell.strip() for cell in row] for row in got] == [[cell.strip() for cell in row] for row in rows]
+
+
+def test_a_company_called_total_that_matches_the_mean_is_kept(read):
+    assert read("company,n\nBP,5\nShell,7\nTotal,6\n").frame.height == 3
+    assert read("company,n\nBP,5\nShell,7\nAverage,6\n").frame.height == 2

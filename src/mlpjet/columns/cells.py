@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 T = TypeVar("T")
+BULK_ROWS = 200  # with fewer, each call into Polars costs more than parsing the cells in Python
 
 
 def bad_cell(name: str, row: int, cell: object, error: Exception) -> Exception:
@@ -151,7 +152,8 @@ def from_polars(name: str, series: pl.Series) -> Cells:
 
     dtype = series.dtype
     if dtype in (pl.String, pl.Categorical, pl.Enum):
-        return Cells(name, series.cast(pl.String), categorical=dtype != pl.String)
+        strings = series.to_list() if len(series) < BULK_ROWS else series.cast(pl.String)
+        return Cells(name, strings, categorical=dtype != pl.String)
     if dtype.is_decimal() or dtype == pl.Int128:
         return Cells(name, series.cast(pl.Float64).to_numpy())
     if dtype.is_nested():

@@ -83,6 +83,8 @@ def split_plain(cells: Cells, decimal: str) -> tuple[np.ndarray, np.ndarray, Cel
     if decimal == ",":  # a cell that had a point is spoilt, and so left to the parser
         plain = strings.str.replace(".", "_", literal=True).str.replace(",", ".", literal=True)
     numbers = plain.cast(float, strict=False)
+    if numbers.null_count() == strings.null_count():
+        return numbers.to_numpy(writable=True), np.arange(0), Cells(cells.name, [])
     left = numbers.is_null() & strings.is_not_null()
     rest = (
         cells

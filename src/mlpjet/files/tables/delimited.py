@@ -70,7 +70,8 @@ def _table_lines(head: str) -> list[str]:
     )
     if mark == "," and mark not in lines[0] and all(lone_numbers):  # one column of 12,5 or 1,234
         return []
-    return [re.sub(f"[^{_SEPARATORS}]+", "x", line) for line in lines if line.count(mark) == count]
+    table = [line for line in lines if line.count(mark) == count]
+    return [re.sub(f"[^{_SEPARATORS}]+", "x", line) for line in table[:10]]
 
 
 def _frame(rows: list[list[str]], width: int) -> pl.DataFrame:

@@ -139,8 +139,10 @@ def _check(frame: pl.DataFrame) -> None:
     check_width(frame.width)
     if frame.is_empty():
         raise ValueError("it has column names but no rows." if frame.width else "the file is empty.")
-    for column in frame.iter_columns():
-        if column.dtype == pl.String and (column.str.len_bytes() > MAX_CELL_CHARACTERS).any():
+    longest = frame.select(pl.col(pl.String).str.len_bytes().max().fill_null(0))
+    for n_bytes in longest.iter_columns():
+        if n_bytes.item() > MAX_CELL_CHARACTERS:
+            column = frame.get_column(n_bytes.name)
             too_long = (column.str.len_chars() > MAX_CELL_CHARACTERS).arg_true()
             if len(too_long):
                 raise ValueError(

@@ -98,11 +98,12 @@ def _is_footer(row: list[str], body: pl.DataFrame) -> bool:
         return len(row) > 1 and bool(marked or len(row[place]) > 2 * longest)
     if not all(is_value(row[other]) for other in others):
         return False
-    matches = [_is_sum_or_mean(row[other], body.to_series(other)) for other in others]
+    may_be_mean = row[place].lower().startswith(("average", "mean"))
+    matches = [_sums_up(row[other], body.to_series(other), may_be_mean) for other in others]
     return 2 * sum(matches) >= len(matches) and body.height > 1
 
 
-def _is_sum_or_mean(text: str, column: pl.Series) -> bool:
+def _sums_up(text: str, column: pl.Series, may_be_mean: bool) -> bool:
     cells = Cells(column.name, column)
     mark = proven_mark(cells) or "."
 
@@ -114,5 +115,7 @@ def _is_sum_or_mean(text: str, column: pl.Series) -> bool:
     values = values[np.isfinite(values)]
     if not len(values) or not values.any():
         return False
-    is_mean = values.min() < values.max() and np.isclose(number(text), values.mean(), rtol=1e-3)
+    is_mean = (
+        may_be_mean and values.min() < values.max() and np.isclose(number(text), values.mean(), rtol=1e-3)
+    )
     return bool(is_mean or np.isclose(number(text), values.sum(), rtol=5e-3))
