@@ -65,7 +65,8 @@ def _word_flags(feature: WordFlags, values: Sequence[Any], columns: Sequence[Any
 
 def encode(encoding: Encoding, values: Sequence[Value], columns: Sequence[Any]) -> Value:
     """The networks' input, from the `values` of the used `columns`."""
-    parts, order = [], []
+    parts: list[Value] = []
+    order: list[int] = []
     similar: dict[int, dict[int, Curve]] = {}  # a search takes as long as its longest curve needs
     for feature, span in zip(encoding.features, encoding.spans, strict=True):
         if isinstance(feature, Curve):

@@ -12,7 +12,7 @@ from mlpjet.graph.nodes import POINTWISE, Graph, Node
 
 def _windows(x: np.ndarray, size: Sequence[int], stride: Sequence[int]) -> np.ndarray:
     """Axes: row, y, x, channel, and y and x inside the window."""
-    return sliding_window_view(x, tuple(size), axis=(1, 2))[:, :: stride[0], :: stride[1]]  # type: ignore[call-overload]
+    return sliding_window_view(x, tuple(size), axis=(1, 2))[:, :: stride[0], :: stride[1]]
 
 
 def _convolve(x: np.ndarray, weights: np.ndarray, bias: np.ndarray, stride: Any, padding: Any) -> np.ndarray:
@@ -36,7 +36,7 @@ def _search(x: np.ndarray, knots: np.ndarray, starts: np.ndarray) -> np.ndarray:
 
 def _match(x: np.ndarray, spellings: Sequence[str], codes: np.ndarray, default: int) -> np.ndarray:
     known = dict(zip(spellings, codes.tolist(), strict=True))
-    return np.array([known.get(text.strip(), default) for text in x])
+    return np.array([known.get(text.strip(" "), default) for text in x])
 
 
 def _words(x: np.ndarray, spellings: Sequence[str], codes: np.ndarray) -> np.ndarray:

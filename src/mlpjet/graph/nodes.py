@@ -27,7 +27,7 @@ argmax                        The first place of the largest item. The shape is 
 lookup       table            For each item, the row of `table` that it numbers, along a new last axis.
 search       knots, starts    For item i, how many of the ascending `knots[starts[i]:starts[i + 1]]` are at
                               most that item; 0 for NaN.
-match        spellings,       The code of the spelling that equals the text, white space around it aside;
+match        spellings,       The code of the spelling that equals the text, spaces around it aside;
              codes, default   `default` if none does.
 words        spellings,       Zeros, and a one at the code of each spelling that equals a piece of the text
              codes            between white space.
