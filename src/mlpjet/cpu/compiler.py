@@ -25,7 +25,7 @@ SIGNATURE = numba.void(WORDS, WORDS, numba.int64, numba.int64)
 _compiled: dict[Any, Any] = {}
 
 
-def _kernel(op, step, first, last):  # type: ignore[no-untyped-def]
+def _kernel(op: Any, step: Any, first: int, last: int) -> None:
     body(op, step, first, last)  # type: ignore[name-defined]  # noqa: F821 (each copy gets its own)
 
 
@@ -65,7 +65,7 @@ def compile_cached(function: Callable[..., None], label: str, key: Any) -> Any:
         repr((key, processor(), numba.__version__, _source_digest())).encode()
     ).hexdigest()
     function.__name__ = function.__qualname__ = f"{label}_{digest[:20]}"
-    options = {"error_model": "numpy", "_nrt": False}
+    options: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
     try:
         return numba.cfunc(SIGNATURE, cache=True, **options)(function)
     except (

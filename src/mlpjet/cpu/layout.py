@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlpjet.cpu.host import CACHE_LINE, Machine, vector_bytes
-from mlpjet.plan.memory import Batch, Buffer, Partials, Rows, Squares, Sums, Table, Totals
+from mlpjet.plan.memory import Batch, Buffer, Indices, Partials, Rows, Squares, Sums, Table, Totals
 
 STRIP = 16  # columns of a dense layer's weights that are stored together
 
@@ -26,6 +26,7 @@ def row_step(columns: int, dtype: str) -> int:
     lanes, line = vector_bytes() // itemsize, CACHE_LINE // itemsize
     vectors = -(-columns // lanes)
     padded = (vectors + (vectors % 4 == 3)) * lanes  # a last strip is 1, 2 or 4 vectors wide
+    padded = max(padded, 4)  # a narrow layer's row is updated whole
     return padded if padded <= 2 * line else (-(-padded // line) | 1) * line
 
 
@@ -45,6 +46,9 @@ def layout_of(buffer: Buffer, machine: Machine, panels: int) -> Layout:
             row = row_step(buffer.columns, machine.dtype)
             parts = panels if isinstance(buffer, Partials) else 1
             return Layout(machine.dtype, parts * buffer.rows * row, buffer.rows * row, row)
+        case Indices():
+            row = row_step(buffer.columns, "int32")
+            return Layout("int32", panels * row, row, row)
         case Sums():
             row = row_step(buffer.columns, machine.dtype)
             return Layout("float64", panels * row, row, row)

@@ -12,7 +12,7 @@ from typing import Any
 from mlpjet.cpu.tracing.pointers import Pointer, View
 from mlpjet.cpu.tracing.values import FLOAT64, INT64, current
 from mlpjet.formulas.activations import ActivationFormula
-from mlpjet.plan.memory import STEP, Array, Batch, Buffer, Parameter, Rows, SparseInput, Sums, Totals
+from mlpjet.plan.memory import STEP, Array, Batch, Buffer, Indices, Parameter, Rows, SparseInput, Sums, Totals
 from mlpjet.plan.ops import Record
 
 Memory = Buffer | Array | Parameter
@@ -62,6 +62,8 @@ def _view(memory: Memory, descriptor: Pointer) -> View:
     address = fields.pop("address")
     if isinstance(memory, Sums | Totals):
         start = Pointer.at(address, "float64", loaded=FLOAT64)
+    elif isinstance(memory, Indices):
+        start = Pointer.at(address, "int32")
     else:
         start = Pointer.at(address, memory.dtype if isinstance(memory, Array) else current.machine.dtype)
     if isinstance(memory, Batch | Rows):

@@ -1,4 +1,4 @@
-"""Losses of one output, each beside its slope. `z` is the raw output, `y` the target, `c` the loss's setting."""
+"""Losses of one output, each beside its slope. `z` is the raw output, `y` the target and `c` a setting."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

@@ -57,21 +57,25 @@ class Dense(Layer):
         z, sparse = plan.tensor(bias.shape), plan.take_sparse_input()
         by_row = sparse is not None or plan.few_rows
         plan.products += weights.rows * weights.columns
+        filled = None if by_row else plan.find_filled(x)
         if by_row:
             plan.forward.append(ops.DenseByRow(sparse or x.values, plan.order, weights, bias, z.values))
         else:
-            plan.forward.append(ops.Dense(x.values, weights, bias, *plan.fused_activation(self, z)))
+            plan.forward.append(ops.Dense(x.values, filled, weights, bias, *plan.fused_activation(self, z)))
 
-        if z.gradient is not None:
+        if z.gradient:
             dz, learning = Rows(z.size), (plan.learning(weights), plan.learning(bias))
-            plan.on_the_way_back(ops.ToRows(z.gradient, dz))
-            if x.gradient is not None:
+            if sparse or z.size > ops.NarrowUpdate.MOST_COLUMNS:
+                plan.on_the_way_back(ops.ToRows(z.gradient, dz))
+            if x.gradient:
                 plan.on_the_way_back(ops.DenseBackward(z.gradient, weights, x.gradient, x.sloped))
-            if sparse is None:
-                plan.updates.append(ops.DenseUpdate(x.values, dz, *learning))
-            else:
+            if sparse:
                 scratch = Table(z.size, x.size), Totals(x.size)
                 plan.updates.append(ops.SparseUpdate(sparse, plan.order, dz, *scratch, *learning))
+            elif z.size > ops.NarrowUpdate.MOST_COLUMNS:
+                plan.updates.append(ops.DenseUpdate(x.values, filled, dz, *learning))
+            else:
+                plan.updates.append(ops.NarrowUpdate(x.values, z.gradient, *learning))
         return plan.activate(self, z, fused=not by_row)
 
 

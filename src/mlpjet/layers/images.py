@@ -26,13 +26,13 @@ def _pair(name: str, value: Pair, least: int = 1) -> tuple[int, int]:
     pair = tuple(value) if isinstance(value, tuple | list) and len(value) == 2 else (value, value)
     for each in pair:
         require_whole(name, each, least)
-    return int(pair[0]), int(pair[1])  # type: ignore[arg-type]
+    return int(pair[0]), int(pair[1])
 
 
-def _image_shape(shape: Shape) -> Shape:
+def _image_shape(shape: Shape) -> tuple[int, int, int]:
     if len(shape) not in (2, 3):
         raise ValueError(f"it needs images of shape (height, width, channels), but gets shape {shape}.")
-    return (*shape, 1)[:3]
+    return shape[0], shape[1], math.prod(shape[2:])
 
 
 def _window(shape: Shape, size: tuple[int, int], stride: tuple[int, int], pad: tuple[int, int]) -> ops.Window:
@@ -40,7 +40,7 @@ def _window(shape: Shape, size: tuple[int, int], stride: tuple[int, int], pad: t
     output = [(image[i] + 2 * pad[i] - size[i]) // stride[i] + 1 for i in (0, 1)]
     if min(output) < 1:
         raise ValueError(f"its window of shape {size} does not fit in its input of shape {shape}.")
-    return ops.Window(*image, *size, *stride, *pad, *output)
+    return ops.Window(*image, *size, *stride, *pad, output[0], output[1])
 
 
 @dataclass(eq=False)
@@ -125,7 +125,7 @@ class _Pool(Layer):
     largest: ClassVar[bool]
 
     def _window(self, shape: Shape) -> ops.Window:
-        return _window(shape, (*shape, 1)[:2], (1, 1), (0, 0))  # type: ignore[arg-type]
+        return _window(shape, _image_shape(shape)[:2], (1, 1), (0, 0))
 
     def output_shape(self, shape: Shape) -> Shape:
         return (self._window(shape).channels,)
@@ -233,6 +233,6 @@ class Augment(Layer):
         whole_pixels, y = not any(limits[1:]) and limits[0].is_integer(), Batch(x.size)
         flip = 0.5 * bool(self.flip)
         plan.forward.append(
-            ops.Warp(x.values, *x.shape[:2], *limits, flip, whole_pixels, next(plan.salts), y)
+            ops.Warp(x.values, x.shape[0], x.shape[1], *limits, flip, whole_pixels, next(plan.salts), y)
         )
         return replace(x, values=y)

@@ -16,7 +16,7 @@ def _emit_scale(plan: Plan, x: Tensor, scale: Parameter, bias: Parameter | None)
     if y.gradient and x.gradient:
         plan.on_the_way_back(ops.Scale(y.gradient, scale, None, x.gradient, x.sloped))
     if y.gradient and scale.learned:
-        sums, products = bias and Sums(scale.columns), Sums(scale.columns)
+        sums, products = Sums(scale.columns) if bias else None, Sums(scale.columns)
         plan.on_the_way_back(ops.ChannelSums(y.gradient, x.values, scale.columns, False, sums, products))
         plan.update(scale, products)
         if bias and sums:

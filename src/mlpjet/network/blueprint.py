@@ -7,7 +7,7 @@ import numpy as np
 
 from mlpjet.cpu.host import require_memory
 from mlpjet.cpu.layout import aligned_zeros
-from mlpjet.layers import Dense, Layer
+from mlpjet.layers import Augment, Dense, Dropout, Flatten, Layer, Rescale
 from mlpjet.layers.base import Shape, emit_all, walk, with_shapes
 from mlpjet.plan import ops
 from mlpjet.plan.builder import Plan
@@ -67,12 +67,22 @@ class Blueprint:
         """Add the ops that read a batch from `source` and pass it through the layers."""
         x = Tensor(self.input_shape, Batch(math.prod(self.input_shape)))
         if isinstance(source, Array):
+            plan.blank_input = skip_zeros and self._keeps_blanks()
             plan.forward.append(ops.Gather(source, plan.order, x.values, check))
         elif skip_zeros and isinstance(self.layers[0], Dense):
             plan.sparse = source
         else:
             plan.forward.append(ops.GatherSparse(source, plan.order, x.values))
         return emit_all(self.layers, plan, x)
+
+    def _keeps_blanks(self) -> bool:
+        """Whether zeros in the input are still zeros when they reach the first dense layer."""
+        for layer in self.layers:
+            if not isinstance(layer, Augment | Dropout | Flatten | Rescale) or np.any(
+                getattr(layer, "offset", 0)
+            ):
+                return isinstance(layer, Dense) and layer.units >= 32
+        return False
 
     def matrix(self, parameter: Parameter) -> np.ndarray:
         """The parameter's own array, seen as a matrix."""

@@ -3,6 +3,7 @@
 import math
 import sys
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -29,9 +30,16 @@ class Inputs:
         names = [Array(name, _NAMES[array.dtype]) for name, array in self._arrays().items()]
         return names[0] if len(names) == 1 else SparseInput(*names)
 
-    @property
+    @cached_property
     def mostly_zeros(self) -> bool:
-        return is_sparse(self.matrix) and self.matrix.nnz <= _SPARSE_DENSITY * math.prod(self.matrix.shape)
+        """Whether skipping zeros pays. For an array it changes only the speed, so a sample decides."""
+        matrix = self.matrix
+        if is_sparse(matrix):
+            return matrix.nnz <= _SPARSE_DENSITY * math.prod(matrix.shape)
+        if len(matrix) < 512 or matrix.shape[1] < 32:
+            return False
+        panels = matrix[:: len(matrix) // 64][:64].reshape(16, 4, -1)
+        return bool(panels.any(axis=0).mean() < 0.8)
 
     def _arrays(self) -> dict[str, np.ndarray]:
         matrix = self.matrix

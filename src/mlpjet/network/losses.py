@@ -15,7 +15,7 @@ from mlpjet.plan.memory import Batch, Tensor, Totals
 
 @dataclass
 class Loss:
-    """A row's loss is the sum over its outputs. `report_scale` changes the loss reported, not its gradient."""
+    """A row's loss is the sum over its outputs. `report_scale` scales the value, but not the gradient."""
 
     report_scale: float = field(default=1.0, repr=False, kw_only=True)
     formula: ClassVar[formulas.LossFormula]

@@ -16,7 +16,7 @@ from mlpjet.network.blueprint import Blueprint
 from mlpjet.network.lbfgs import LbfgsResult
 from mlpjet.network.losses import Loss, choose_loss
 from mlpjet.network.optimizers import SGD, Optimizer, choose_optimizer
-from mlpjet.network.prediction import FEW_ROWS, Predictor
+from mlpjet.network.prediction import Predictor
 from mlpjet.network.stepping import OptimizerState, Recipe, Stepper, raw_layer
 from mlpjet.network.summary import Summary, summarize
 from mlpjet.network.training import Counters, Epoch, full_gradient
@@ -177,21 +177,19 @@ class Network(Model):
 
     def forward(self, X: Any, *, raw: bool = False) -> np.ndarray:
         """The last layer's output for each row of `X`; with `raw`, before its activation."""
-        if (
-            type(X) is np.ndarray
-            and X.ndim == 2
-            and 0 < len(X) <= FEW_ROWS
-            and X.shape[1:] == self.input_shape
-        ):
-            if X.dtype == self.precision and (output := self._current()[1].few_rows(X, raw)) is not None:
-                return output
+        if type(X) is np.ndarray and X.shape[1:] == self.input_shape and X.dtype == self.precision:
+            predictor = self._current()[1]
+            if 0 < len(X) <= predictor.small_input:
+                output = predictor.forward_small(X if X.ndim == 2 else X.reshape(len(X), -1), raw)
+                if output is not None:
+                    return output
         inputs = self._inputs(X, self.precision)
         return self._current()[1].outputs(inputs, (self.layers[-1],), raw, self.n_threads)[0]
 
     __call__ = forward
 
     def predict(self, X: Any) -> np.ndarray:
-        """Class numbers, yes-or-no decisions or values, as the loss implies; a single output comes back flat."""
+        """Class numbers, yes-or-no decisions or values, as the loss implies. One output comes back flat."""
         if self.loss.link == "softmax":
             return self.forward(X, raw=True).argmax(axis=1)
         if self.loss.link in ("sigmoid", "step"):
@@ -260,7 +258,7 @@ class Network(Model):
     ) -> Self:
         """Train for `epochs` more epochs; `options` are those of `train`.
 
-        Each callback is called as `callback(network, epoch)` after an epoch, and stops the fit by returning True.
+        Each `callback(network, epoch)` is called after every epoch, and stops the fit by returning True.
         """
         fitting.fit(self, fitting.Options(epochs, **options), X, y, callbacks)
         return self

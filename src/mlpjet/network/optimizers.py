@@ -10,7 +10,7 @@ from mlpjet.layers.base import require_whole, require_within
 
 @dataclass
 class Optimizer:
-    """`l2` adds `l2 * sum(weights ** 2) / 2` to the summed loss of each batch, as scikit-learn's `alpha` does."""
+    """`l2` adds `l2 * sum(weights ** 2) / 2` to each batch's summed loss, like scikit-learn's `alpha`."""
 
     l2: float = field(default=0.0, kw_only=True)
 

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -21,7 +22,7 @@ from mlpjet.plan.memory import STEP, Array, Parameter, SparseInput, Totals
 FEW_ROWS = 3  # up to here, vectors along the features beat a mostly empty panel
 _BATCH_SIZE = 128
 _COPY_WEIGHTS_FROM = 256  # rows, from which a working copy of the weights pays for itself
-_PRODUCTS_PER_THREAD = 10_000_000  # less work than this does not repay waking a thread
+_PRODUCTS_PER_THREAD = 8_000_000  # less work than this does not repay waking a thread
 _PRODUCTS_PER_CHUNK = 500_000_000  # Ctrl-C is noticed between chunks
 
 
@@ -76,20 +77,23 @@ class _Runner:
         return bool(self.check[0] == 0)
 
 
-class _FewRowsRunner(_Runner):
-    """Copying a row into place costs less than telling the program where it is."""
+class _StagedRunner(_Runner):
+    """For one small batch, copying the rows into place costs less than telling the program where they are."""
 
-    def __init__(self, blueprint: Blueprint, raw: bool) -> None:
+    def __init__(self, blueprint: Blueprint, raw: bool, batch_size: int) -> None:
         source = Array("X", blueprint.dtype)
-        super().__init__(blueprint, Request((blueprint.layers[-1],), raw, source, False, FEW_ROWS))
-        rows = np.zeros((FEW_ROWS, math.prod(blueprint.input_shape)), blueprint.dtype)
-        results = np.zeros((FEW_ROWS, *self.shapes[0]), blueprint.dtype)
-        self.program.bind_all({source: rows, self.targets[0]: results.reshape(FEW_ROWS, -1)})
-        steps = np.zeros(FEW_ROWS + 1, STEP)
-        steps["count"] = range(FEW_ROWS + 1)
-        self.by_count = [
-            (rows[:n], self.program.prepare(steps[n : n + 1]), results[:n]) for n in range(FEW_ROWS + 1)
-        ]
+        super().__init__(blueprint, Request((blueprint.layers[-1],), raw, source, False, batch_size))
+        self._rows = np.zeros((batch_size, math.prod(blueprint.input_shape)), blueprint.dtype)
+        self._results = np.zeros((batch_size, *self.shapes[0]), blueprint.dtype)
+        self.program.bind_all({source: self._rows, self.targets[0]: self._results.reshape(batch_size, -1)})
+        steps = np.zeros(1, STEP)
+        self._job, self._count = self.program.prepare(steps), steps["count"]
+
+    def forward(self, X: np.ndarray) -> np.ndarray:
+        self._count[0] = count = len(X)
+        self._rows[:count] = X
+        self._job.work()
+        return self._results[:count].copy()
 
 
 class Predictor:
@@ -97,24 +101,30 @@ class Predictor:
 
     def __init__(self, blueprint: Blueprint) -> None:
         self._blueprint = blueprint
-        self._idle: dict[Request, list[_Runner]] = {}
-        self._idle_for_few: tuple[list[_FewRowsRunner], ...] = [], []
+        self._idle: defaultdict[Any, list[Any]] = defaultdict(list)
+        # Large images go a panel at a time, so that a layer's output is still cached for the next.
+        largest = max(math.prod(shape) for _, *shapes in blueprint.shapes for shape in shapes)
+        self._batch_size = _BATCH_SIZE if largest <= 4096 else 16
+        # Up to here one thread is enough, and copying the rows costs less than the general path's set-up.
+        one_thread = 2 * _PRODUCTS_PER_THREAD // max(blueprint.size, 64 * largest)
+        self.small_input = max(FEW_ROWS, min(one_thread, 16 * self._batch_size))
 
-    def few_rows(self, X: np.ndarray, raw: bool) -> np.ndarray | None:
-        """The output for a float matrix of the right width, or None if it is not finite."""
-        idle = self._idle_for_few[raw]
+    def forward_small(self, X: np.ndarray, raw: bool) -> np.ndarray | None:
+        """The output for up to `small_input` rows of the right width, or None if they are not finite."""
+        size = FEW_ROWS if len(X) <= FEW_ROWS else self._batch_size
+        idle = self._idle[raw, size]
         try:
             runner = idle.pop()
         except IndexError:
-            runner = _FewRowsRunner(self._blueprint, raw)
-        rows, job, results = runner.by_count[len(X)]
-        rows[...] = X
-        job.work()
+            runner = _StagedRunner(self._blueprint, raw, size)
+        if len(X) <= size:
+            output = runner.forward(X)
+        else:
+            output = np.concatenate([runner.forward(X[at : at + size]) for at in range(0, len(X), size)])
         if runner.check[0] != 0:
             return None
-        results = results.copy()
         idle.append(runner)
-        return results
+        return output
 
     def outputs(
         self, inputs: Inputs, layers: tuple[Layer, ...], raw: bool, n_threads: int | None
@@ -122,7 +132,8 @@ class Predictor:
         blueprint, rows = self._blueprint, len(inputs)
         if not isinstance(inputs.source, Array):
             inputs.require_finite(blueprint.dtype)
-        request = Request(layers, raw, inputs.source, inputs.mostly_zeros, self._batch_size(rows))
+        batch_size = FEW_ROWS if rows <= FEW_ROWS else 32 if rows <= self._batch_size else self._batch_size
+        request = Request(layers, raw, inputs.source, inputs.mostly_zeros, batch_size)
         runners = [self._take(request)]
         products = runners[0].products + math.prod(inputs.shape) * 8
         size = sum(map(math.prod, runners[0].shapes)) * rows * np.dtype(blueprint.dtype).itemsize
@@ -155,14 +166,9 @@ class Predictor:
             output.reshape(rows, *shape) for output, shape in zip(outputs, runners[0].shapes, strict=True)
         ]
 
-    def _batch_size(self, rows: int) -> int:
-        """Large images go a panel at a time, so that a layer's output is still cached for the next."""
-        largest = max(math.prod(shape) for _, *shapes in self._blueprint.shapes for shape in shapes)
-        return FEW_ROWS if rows <= FEW_ROWS else _BATCH_SIZE if largest <= 4096 else 16
-
     def _take(self, request: Request) -> _Runner:
         try:
-            return self._idle.setdefault(request, []).pop()
+            return self._idle[request].pop()
         except IndexError:
             return _Runner(self._blueprint, request)
 

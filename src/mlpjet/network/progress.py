@@ -7,7 +7,7 @@ _BAR_WIDTH = 24
 
 
 class ProgressBar:
-    """Call it with the share done and the loss. A terminal gets one line redrawn; a log gets a line now and then."""
+    """Call it with the share done and the loss. A terminal gets one line redrawn, a log a few lines."""
 
     def __init__(self, label: str = "Training") -> None:
         self._label, self._began = label, time.perf_counter()

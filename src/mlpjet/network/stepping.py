@@ -20,7 +20,7 @@ from mlpjet.plan.builder import Plan
 from mlpjet.plan.memory import STEP, Array, Batch, SparseInput, Totals
 
 _ORDER = Array("order", "int64")
-_WORK_PER_THREAD = 600_000  # products in a step, below which a thread spends more time meeting than working
+_WORK_PER_THREAD = 1_200_000  # products in a step, below which a thread spends more time meeting than working
 _WORK_PER_UPDATE = 24  # updating a weight takes as long as this many products
 
 

@@ -29,7 +29,7 @@ class Epoch:
 
 @dataclass
 class Counters:
-    """How far a network has been trained. Shuffling and dropout are seeded from these, so resuming is exact."""
+    """How far a network has been trained. These seed shuffling and dropout, so resuming is exact."""
 
     epochs: int = 0
     steps: int = 0

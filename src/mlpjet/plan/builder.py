@@ -8,7 +8,7 @@ from typing import Any
 from mlpjet.formulas.activations import IDENTITY, SOFTMAX, ActivationFormula, find_activation
 from mlpjet.formulas.rules import Rule
 from mlpjet.plan import ops
-from mlpjet.plan.memory import Array, Batch, Parameter, SparseInput, Sums, Table, Tensor, Totals
+from mlpjet.plan.memory import Array, Batch, Indices, Parameter, SparseInput, Sums, Table, Tensor, Totals
 
 
 class WholeBatch:
@@ -25,6 +25,7 @@ class Plan:
     raw_layer: Any = None  # the layer whose activation is left out, because the loss includes it
     few_rows: bool = False
     sparse: SparseInput | None = None  # input that the first layer has yet to read
+    blank_input: bool = False  # many inputs are zero in whole panels; until the first product is emitted
 
     prepare: list[ops.Op] = field(default_factory=list)
     forward: list[ops.Op | WholeBatch] = field(default_factory=list)
@@ -71,6 +72,15 @@ class Plan:
     def take_sparse_input(self) -> SparseInput | None:
         sparse, self.sparse = self.sparse, None
         return sparse
+
+    def find_filled(self, x: Tensor) -> ops.Filled | None:
+        """List the features that the first product must not skip, if the input has blanks to skip."""
+        blank, self.blank_input = self.blank_input, False
+        if not blank or x.gradient:
+            return None
+        filled = ops.Filled(Indices(x.size), Indices(x.size + 1))
+        self.forward.append(ops.FindFilled(x.values, filled))
+        return filled
 
     def _formula(self, layer: Any) -> ActivationFormula:
         if layer is self.raw_layer or layer.activation == SOFTMAX:

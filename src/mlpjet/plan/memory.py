@@ -57,6 +57,10 @@ class Squares(Buffer):
     """For each panel, `columns` squares as wide as the panel: room to transpose in."""
 
 
+class Indices(Buffer):
+    """`columns` integers for each panel."""
+
+
 class Sums(Buffer):
     """`columns` float64 sums for each panel."""
 

@@ -12,6 +12,7 @@ from mlpjet.formulas.rules import Rule
 from mlpjet.plan.memory import (
     Array,
     Batch,
+    Indices,
     Parameter,
     Partials,
     Rows,
@@ -89,10 +90,23 @@ class ToRows(Op):
 # Dense layers
 
 
+class Filled(Record):
+    """For each panel: the features that are not zero in all of its samples, and how many come before each."""
+
+    features: Indices
+    before: Indices
+
+
+class FindFilled(Op):
+    x: Batch
+    filled: Filled
+
+
 class Dense(Op):
     """y = activation(x @ weights + bias), and its slope if asked for."""
 
     x: Batch
+    filled: Filled | None
     weights: Parameter
     bias: Parameter
     activation: ActivationFormula
@@ -121,7 +135,19 @@ class DenseUpdate(Op):
     """Computes the gradients of the weights and the bias and applies them without storing them."""
 
     x: Batch
+    filled: Filled | None
     dy: Rows
+    weights: Learning
+    bias: Learning
+
+
+class NarrowUpdate(Op):
+    """`DenseUpdate` for a layer of very few units."""
+
+    MOST_COLUMNS = 4
+
+    x: Batch
+    dy: Batch
     weights: Learning
     bias: Learning
 

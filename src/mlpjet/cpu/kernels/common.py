@@ -53,6 +53,10 @@ def put_activation(op: Any, place: tuple[Any, Any], z: Any, sloped: bool = False
         put(op.slope, place, splat(op.activation.slope(z, y)), sloped)
 
 
+def is_short(activation: Any) -> bool:
+    return activation.name in ("identity", "relu")
+
+
 def samples_in(panel: Any, step: Any) -> Any:
     width = current.machine.width
     return np.minimum(step.count - panel * width, width)

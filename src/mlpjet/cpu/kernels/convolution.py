@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from mlpjet.cpu.kernels.common import kernel, put, put_activation
+from mlpjet.cpu.kernels.common import is_short, kernel, put, put_activation
 from mlpjet.cpu.kernels.dense import sample_terms, weight_terms
 from mlpjet.cpu.kernels.rows import transpose_strip
 from mlpjet.cpu.kernels.tile import TILE_ROWS, lanes_covering, product, row_strips
@@ -17,6 +17,7 @@ from mlpjet.plan import ops
 @kernel(ops.Convolve)
 def convolve(op: Any, step: Any, first: Any, last: Any) -> None:
     window, weights, filters = op.window, op.weights, op.weights.columns
+    short = is_short(op.activation)
     for panel, y, x in positions(window.out_height, window.out_width, first, last):
         (top, first_y, end_y), (left, first_x, end_x) = inside(window, y, x)
         for output, rows in row_strips(filters):
@@ -29,7 +30,7 @@ def convolve(op: Any, step: Any, first: Any, last: Any) -> None:
                         pixels, (end_x - first_x) * window.channels, factors, weights.row_step, 1
                     )
 
-            for r, z in product(rows, terms, lambda r: splat(op.bias.start[output + r])):
+            for r, z in product(rows, terms, lambda r: splat(op.bias.start[output + r]), short_finish=short):
                 put_activation(op, (panel, (y * window.out_width + x) * filters + output + r), z)
 
 
@@ -48,7 +49,7 @@ def convolve_backward(op: Any, step: Any, first: Any, last: Any) -> None:
                     )
                     yield from weight_terms(dy, filters, factors, 1, weights.row_step)
 
-            for r, gradient in product(rows, terms, lambda r: splat(0)):
+            for r, gradient in product(rows, terms, lambda r: splat(0), short_finish=True):
                 put(
                     op.dx,
                     (panel, (y * window.width + x) * window.channels + channel + r),

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from mlpjet.cpu.host import CACHE_LINE, Machine
-from mlpjet.cpu.kernels.common import kernel, put, put_activation, samples_in
+from mlpjet.cpu.kernels.common import is_short, kernel, put, put_activation, samples_in
 from mlpjet.cpu.kernels.tile import TILE_ROWS, lanes_covering, product, row_strips
 from mlpjet.cpu.kernels.update import Learner, learn_bias
 from mlpjet.cpu.layout import STRIP
-from mlpjet.cpu.tracing.control import loop, when
+from mlpjet.cpu.tracing.control import Variable, loop, when
 from mlpjet.cpu.tracing.pointers import Pointer, View
 from mlpjet.cpu.tracing.values import current, splat
 from mlpjet.plan import ops
@@ -37,16 +37,35 @@ def weight_terms(x: Pointer, depth: Any, weights: Pointer, step: Any, row_step: 
         yield (lambda r: factors[r * row_step]), (x + k * current.machine.width).load()
 
 
+@kernel(ops.FindFilled)
+def find_filled(op: Any, step: Any, first: Any, last: Any) -> None:
+    for panel in loop(first, last):
+        listed, before, count = op.filled.features.at(panel), op.filled.before.at(panel), Variable(0)
+        for feature in loop(op.x.columns):
+            listed[count.value] = feature
+            count.value += np.where((op.x[panel, feature] == 0).all(), 0, 1)
+            before[feature + 1] = count.value
+
+
+def _filled_terms(op: Any, panel: Any, weights: Pointer) -> Any:
+    listed = op.filled.features.at(panel)
+    for i in loop(op.filled.before.at(panel)[op.x.columns]):
+        factors = weights + listed[i] * op.weights.row_step
+        yield factors.__getitem__, op.x[panel, listed[i]]
+
+
 @kernel(ops.Dense)
 def dense(op: Any, step: Any, first: Any, last: Any) -> None:
-    weights, outputs = op.weights, op.y.columns
+    weights, outputs, short = op.weights, op.y.columns, is_short(op.activation)
     for group in _groups(op.x, first, last):
         for strip in loop(0, outputs, STRIP):
             for panel in loop(*group):
                 for offset, rows in row_strips(np.minimum(outputs - strip, STRIP)):
-                    x, factors, output = op.x.at(panel), weights.cell(0, strip) + offset, strip + offset
-                    terms = partial(weight_terms, x, op.x.columns, factors, weights.row_step, 1)
-                    for r, z in product(rows, terms, lambda r: splat(op.bias.start[output + r])):
+                    factors, output = weights.cell(0, strip) + offset, strip + offset
+                    terms = partial(weight_terms, op.x.at(panel), op.x.columns, factors, weights.row_step, 1)
+                    terms = terms if op.filled is None else partial(_filled_terms, op, panel, factors)
+                    bias = op.bias.start + output
+                    for r, z in product(rows, terms, lambda r: splat(bias[r]), short_finish=short):
                         put_activation(op, (panel, output + r), z)
 
 
@@ -67,7 +86,7 @@ def dense_backward(op: Any, step: Any, first: Any, last: Any) -> None:
                         depth = np.minimum(op.dy.columns - strip, STRIP)
                         yield from weight_terms(op.dy.at(panel, strip), depth, factors, 1, STRIP)
 
-                for r, gradient in product(rows, terms, lambda r: splat(0)):
+                for r, gradient in product(rows, terms, lambda r: splat(0), short_finish=True):
                     put(op.dx, (panel, feature + r), gradient, op.sloped)
 
 
@@ -103,11 +122,52 @@ def dense_update(op: Any, step: Any, first: Any, last: Any) -> None:
 
                 def terms() -> Any:
                     for panel in loop(step.panels):
-                        x, dy = op.x.at(panel, row), op.dy.at(strip, panel * width)
-                        yield from sample_terms(x, dy, samples_in(panel, step), lanes, lambda r: r * width)
+                        x, dy, samples = (
+                            op.x.at(panel, row),
+                            op.dy.at(strip, panel * width),
+                            samples_in(panel, step),
+                        )
+                        if op.filled is not None:
+                            before = op.filled.before.at(panel) + row
+                            samples = np.where(before[rows] > before[0], samples, 0)
+                        yield from sample_terms(x, dy, samples, lanes, lambda r: r * width)
 
                 for r, gradient in product(rows, terms, lambda r: splat(0, lanes)):
                     learner.learn(row + r, column, gradient)
         learner.record_penalty(unit)
         with when(begin == 0):
             learn_bias(op, step, column, np.minimum(column + width, op.dy.columns))
+
+
+def _narrow_units(op: ops.NarrowUpdate, machine: Machine) -> int:
+    return -(-op.x.columns // _UPDATE_ROWS)
+
+
+@kernel(ops.NarrowUpdate, _narrow_units)
+def narrow_update(op: Any, step: Any, first: Any, last: Any) -> None:
+    """Too few columns to fill a vector, so the vectors run along the samples and are summed at the end."""
+    lanes = max(current.machine.lanes, ops.NarrowUpdate.MOST_COLUMNS)
+    gradients = Pointer.on_stack(TILE_ROWS * lanes)
+    for r in range(TILE_ROWS):
+        (gradients + r * lanes).store(splat(0, lanes))
+    for unit in loop(first, last):
+        learner, begin = Learner(op.weights, step), unit * _UPDATE_ROWS
+        for offset, rows in row_strips(np.minimum(op.x.columns - begin, _UPDATE_ROWS)):
+            for column in loop(op.dy.columns):
+
+                def terms() -> Any:
+                    for panel in loop(step.panels):
+                        yield (lambda r: op.x[panel, begin + offset + r]), op.dy[panel, column]
+
+                for r, sums in product(rows, terms, lambda r: splat(0)):
+                    gradients[r * lanes + column] = sums.total()
+            for r in loop(rows):
+                learner.learn(begin + offset + r, 0, (gradients + r * lanes).load(lanes))
+        learner.record_penalty(unit)
+    with when(first == 0):
+        for column in loop(op.dy.columns):
+            sums = Variable(splat(0))
+            for panel in loop(step.panels):
+                sums.value += op.dy[panel, column]
+            gradients[column] = sums.value.total()
+        Learner(op.bias, step).learn(0, 0, gradients.load(lanes))

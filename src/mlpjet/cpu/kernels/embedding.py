@@ -10,7 +10,7 @@ from mlpjet.cpu.kernels.common import kernel, samples_in
 from mlpjet.cpu.tracing.control import loop, when
 from mlpjet.cpu.tracing.functions import Noise
 from mlpjet.cpu.tracing.pointers import Pointer
-from mlpjet.cpu.tracing.values import INT32, INT64, current
+from mlpjet.cpu.tracing.values import INT32, INT64, as_value, current
 from mlpjet.plan import ops
 
 
@@ -82,7 +82,7 @@ def _rows_picked(op: Any, step: Any, panel: Any) -> tuple[Any, Any]:
     codes, code = op.codes, op.x[panel, op.codes.column]
     kept = Noise(step.seed, codes.salt, panel).uniform(0) >= codes.dropout * step.noise
     found = (code >= 0) & (code < codes.levels) & kept
-    return np.where(found, code, 0.0).to(INT32) + codes.first_row, found
+    return as_value(np.where(found, code, 0.0), INT32) + codes.first_row, found
 
 
 @kernel(ops.Lookup)

@@ -13,10 +13,14 @@ TILE_ROWS = 6  # with two vectors each: 12 sums, 2 operands and a factor in 16 r
 Terms = Callable[[], Iterator[tuple[Callable[[int], Any], Any]]]
 
 
-def product(rows: Any, terms: Terms, start: Callable[[int], Any]) -> Iterator[tuple[Any, Any]]:
+def product(
+    rows: Any, terms: Terms, start: Callable[[int], Any], *, short_finish: bool = False
+) -> Iterator[tuple[Any, Any]]:
     """Yield (r, start(r) + the sum of factor(r) * vector) for each r below `rows`.
 
-    `terms()` opens the loops that are summed over and yields `(factor, vector)` inside them.
+    `terms()` opens the loops that are summed over and yields `(factor, vector)` inside them. With
+    `short_finish`, the caller's code is compiled for each row of each height of tile and works on registers.
+    Otherwise it is compiled once, and the sums reach it through the first cache.
     """
     results, lanes = Pointer.on_stack(TILE_ROWS * current.machine.width), 0
     for count in cases(rows, range(1, TILE_ROWS + 1)):
@@ -26,10 +30,13 @@ def product(rows: Any, terms: Terms, start: Callable[[int], Any]) -> Iterator[tu
                 total.value += factor(r) * vector
         lanes = sums[0].value.lanes
         for r, total in enumerate(sums):
-            (results + r * lanes).store(total.value)
-    # Going through the first cache costs little, and what follows is compiled once instead of 21 times.
-    for r in loop(rows):
-        yield r, (results + r * lanes).load(lanes)
+            if short_finish:
+                yield r, total.value
+            else:
+                (results + r * lanes).store(total.value)
+    if not short_finish:
+        for r in loop(rows):
+            yield r, (results + r * lanes).load(lanes)
 
 
 def row_strips(count: Any) -> Iterator[tuple[Any, Any]]:

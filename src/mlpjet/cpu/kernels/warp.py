@@ -90,4 +90,4 @@ def _sample(op: Any, panel: Any, pixel: Any, y: Any, x: Any) -> None:
                 _mix(row.gather(offsets), (row + right).gather(offsets), x - left)
                 for row in (image, image + below)
             ]
-            op.y[panel, pixel * channels + channel] = _mix(*rows, y - top)
+            op.y[panel, pixel * channels + channel] = _mix(rows[0], rows[1], y - top)

@@ -12,7 +12,7 @@ _LN2_HIGH = 0.693359375  # few enough bits that its product with an exponent is 
 _LN2_LOW = -2.1219444005469057e-4
 
 
-def _polynomial(x: Any, coefficients: Sequence[float]) -> Any:
+def _polynomial(x: Any, coefficients: Sequence[float] | np.ndarray) -> Any:
     result = coefficients[-1]
     for coefficient in reversed(coefficients[:-1]):
         result = result * x + coefficient

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 
@@ -97,6 +96,10 @@ class Value(Symbol):
         mask = ir.Constant(ir.VectorType(INT32, len(indices)), list(indices))
         return Value(current.builder.shuffle_vector(self.code, (self if other is None else other).code, mask))
 
+    def all(self) -> "Value":
+        """Whether a comparison holds in every lane."""
+        return Value(current.builder.bitcast(self.code, ir.IntType(self.lanes))) == -1
+
     def total(self) -> "Value":
         """The sum of the lanes, always in the same order."""
         value = self
@@ -105,7 +108,7 @@ class Value(Symbol):
         return Value(current.builder.extract_element(value.code, INT32(0)))
 
 
-def as_value(number: Any, element: ir.Type, lanes: int | None = None) -> Value:
+def as_value(number: Any, element: ir.Type, lanes: int | None = None) -> Any:
     """`number` in the given type, repeated over `lanes` if it is a scalar."""
     if not isinstance(number, Value):
         number = Value(ir.Constant(element, float(number) if is_float(element) else int(number)))
@@ -116,7 +119,7 @@ def as_value(number: Any, element: ir.Type, lanes: int | None = None) -> Value:
     return Value(current.builder.insert_element(empty, number.code, INT32(0))).pick([0] * lanes)
 
 
-def splat(number: Any, lanes: int | None = None) -> Value:
+def splat(number: Any, lanes: int | None = None) -> Any:
     """A floating-point vector, as wide as a panel unless told otherwise."""
     return as_value(number, current.real, lanes or current.machine.width)
 
@@ -177,7 +180,7 @@ def _arithmetic(name: str, *operands: Value) -> Value:
     builder, first, codes = current.builder, operands[0], [each.code for each in operands]
     if name in ("maximum", "minimum"):  # a NaN in the first operand passes through
         second = operands[1]
-        return np.where(second > first if name == "maximum" else second < first, second, first)  # type: ignore[return-value]
+        return _select(second > first if name == "maximum" else second < first, second, first)
     if name in _COMPARISONS:
         compare = builder.fcmp_ordered if is_float(first.element) else builder.icmp_signed
         return Value(compare(_COMPARISONS[name], *codes))

@@ -110,9 +110,9 @@ class _ImageEstimator(Model, BaseEstimator):
         hidden = (
             None if self.hidden_layer_sizes is None else tuple(np.ravel(self.hidden_layer_sizes).tolist())
         )
-        given = {name: getattr(self, name) for name in ("epochs", "batch_size", "learning_rate")} | {
-            "hidden": hidden
-        }
+        given: dict[str, Any] = {
+            name: getattr(self, name) for name in ("epochs", "batch_size", "learning_rate")
+        } | {"hidden": hidden}
         return replace(recipe, **{name: value for name, value in given.items() if value is not None})
 
     def _augmentation(self, task: Task, seed: int, deadline: float) -> Augment | None:

@@ -33,7 +33,9 @@ class Task:
         self, body: Sequence[Layer], augment: Augment | None, recipe: Recipe, **options: Any
     ) -> Network:
         outputs = (self.classes, "softmax") if self.classes else (self.targets.shape[1], "identity")
-        scaling = Rescale(1 / self.form.spread, -self.form.mean / self.form.spread)
+        # A black background stays zero, which the engine skips; other images are centred.
+        blank = np.mean(self.images[:: 1 + len(self.images) // 64] == 0) > 0.6
+        scaling = Rescale(1 / self.form.spread, 0.0 if blank else -self.form.mean / self.form.spread)
         layers = with_output([*([augment] if augment else []), scaling, *body], *outputs)
         loss = CrossEntropy(smoothing=0.02) if self.classes else Squared()
         optimizer = AdamW(recipe.learning_rate, beta_2=0.99, weight_decay=recipe.weight_decay)
