@@ -24,7 +24,7 @@ from mlpjet.network.prediction import FEW_ROWS
 _FLOAT32 = np.dtype("float32")
 _CACHES = ("_checked_settings", "_generator")
 _OWN_STATE = ("_pace", "_sizes_asked", "_sparse_labels")
-_CURVES = ("loss_curve_", "validation_loss_curve_")
+_CURVES = ("loss_curve_", "validation_loss_curve_", "validation_scores_")
 
 
 class BaseMLP(Model, BaseEstimator):
@@ -40,7 +40,7 @@ class BaseMLP(Model, BaseEstimator):
     n_features_in_: int
 
     def _keep(self, arguments: dict[str, Any]) -> None:
-        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -115,7 +115,7 @@ class BaseMLP(Model, BaseEstimator):
         """The network's output, in the dtype that NumPy would give the product of X and the weights."""
         network, X = self._rows(X)
         dtype = self.coefs_[0].dtype
-        if X.dtype is dtype is _FLOAT32:
+        if X.dtype == dtype == _FLOAT32:
             return network.forward(X, raw=raw)
         promoted = np.promote_types(X.dtype, dtype)
         if X.dtype != dtype and type(X) is np.ndarray and len(X) <= FEW_ROWS:
@@ -157,7 +157,7 @@ class BaseMLP(Model, BaseEstimator):
         return self._fit((X, y, sample_weight), (X_val, y_val, sample_weight_val), incremental=False)
 
     def _fit(self, data: tuple[Any, ...], held_out: tuple[Any, ...], incremental: bool, **call: Any) -> Self:
-        self._check_settings(incremental)
+        self._check_settings()
         if incremental and self.early_stopping and self.solver != "lbfgs":
             raise ValueError("partial_fit does not support early_stopping=True")
         if any(each is not None for each in held_out) and (held_out[0] is None or held_out[1] is None):
@@ -172,6 +172,10 @@ class BaseMLP(Model, BaseEstimator):
         samples, validation = checked(self, *data, reset=not warm, numeric=numeric), None
         if held_out[0] is not None:
             validation = checked(self, *held_out, reset=False, numeric=numeric)
+            if self.early_stopping and len(validation) < 2:
+                raise ValueError(
+                    "The validation set is too small: early stopping needs 2 rows in X_val, not 1."
+                )
         outputs, self.out_activation_ = self._encode(samples, validation, **call)
         rng = self._random_draws()
         if warm:
@@ -189,11 +193,11 @@ class BaseMLP(Model, BaseEstimator):
             validation = samples.take(spared, scored=self.scoring is not None)
         Training(self, validation, call["incremental"]).run(samples, rows, rng, warm)
 
-    def _check_settings(self, incremental: bool) -> None:
-        """A stream of small batches is checked only when a setting has changed."""
+    def _check_settings(self) -> None:
+        """Only when one has changed, since checking takes longer than training on a small batch."""
         now = [vars(self).get(name) for name in self._parameter_constraints]
         before = vars(self).get("_checked_settings")
-        if not (incremental and before and all(map(operator.is_, now, before))):
+        if not (before and all(map(operator.is_, now, before))):
             self._validate_params()
             settings.check_together(self)
             self._checked_settings = now
@@ -212,8 +216,8 @@ class BaseMLP(Model, BaseEstimator):
         sizes = [self.n_features_in_, *self._sizes_asked, outputs]
         dtype = weights.precision_of([samples.X])
         self.coefs_, self.intercepts_ = weights.drawn(sizes, self.activation, dtype, rng)
-        vars(self).pop("network_", None)
-        vars(self).update(self._no_history())
+        self.__dict__.pop("network_", None)
+        self.__dict__.update(self._no_history())
 
     def _no_history(self) -> dict[str, Any]:
         validation = dict.fromkeys(("validation_scores_", "best_validation_score_", "validation_loss_curve_"))
@@ -232,41 +236,45 @@ class BaseMLP(Model, BaseEstimator):
                 f"y needs {outputs} output(s), but the weights to go on from have {present[-1]}."
             )
         if "_pace" not in vars(self):  # the weights were put in by hand
-            vars(self).update(self._no_history() | vars(self))
+            self.__dict__.update(self._no_history() | vars(self))
 
     @contextmanager
     def _undone_on_error(self, warm: bool) -> Iterator[None]:
         if warm:
             self.current_network()
         state = dict(vars(self))
-        arrays = [*self.coefs_, *self.intercepts_] if warm else []
-        copies = [each.copy() for each in arrays]
-        curves = [
-            (curve, len(curve)) for name in (*_CURVES, "validation_scores_") if (curve := state.get(name))
-        ]
+        coefs, intercepts = (list(self.coefs_), list(self.intercepts_)) if warm else ([], [])
+        copies = [each.copy() for each in coefs + intercepts]
+        curves = [(curve, len(curve)) for name in _CURVES if (curve := state.get(name))]
         try:
             yield
         except (ValueError, TypeError, MemoryError):
-            if warm and not all(map(np.array_equal, arrays, copies)):
-                weights.overwrite(arrays, copies)
-                self.network_.optimizer_state = None
+            self.__dict__ = state
             for curve, length in curves:
                 del curve[length:]
-            self.__dict__ = state
+            if warm:
+                self.coefs_[:], self.intercepts_[:] = coefs, intercepts
+            if not all(map(np.array_equal, coefs + intercepts, copies)):
+                weights.overwrite(coefs + intercepts, copies)
+                self.network_.optimizer_state = None
             raise
 
     # Pickles and model files hold the weights once, in the network.
 
     def __getstate__(self) -> dict[str, Any]:
-        left_out = _CACHES
+        left_out: tuple[str, ...] = _CACHES
         if hasattr(self, "network_"):
             self.current_network()
             left_out += ("coefs_", "intercepts_")
         return {name: value for name, value in vars(self).items() if name not in left_out}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        self.__dict__.update(state)
         if "network_" in state:
+            for layer in weights.dense_layers(self.network_):  # joblib may have mapped them read-only
+                layer.weights, layer.bias = (
+                    np.require(each, None, ["C", "A", "W", "E"]) for each in (layer.weights, layer.bias)
+                )
             self.coefs_, self.intercepts_ = weights.live_arrays(self.network_)
 
     def _stored_state(self) -> dict[str, Any]:

@@ -125,7 +125,7 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
     def _settle_classes(self, samples: Samples, warm: bool, incremental: bool, classes: Any = None) -> None:
         known = getattr(self, "classes_", None) if warm or incremental else None
         if classes is not None:
-            named = labels.classes_in(np.ravel(classes))
+            named = labels.classes_in(np.atleast_1d(np.squeeze(classes)))
             if known is not None and named.tolist() != np.asarray(known).tolist():
                 raise ValueError(
                     f"`classes={classes!r}` is not the same as on last call to partial_fit, was: {known!r}"

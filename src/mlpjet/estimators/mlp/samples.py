@@ -12,6 +12,8 @@ from sklearn.utils.validation import validate_data
 from mlpjet.network.data import as_weights
 
 _READ_AS_THEY_ARE = (np.float64, np.float32, np.uint8)
+_LARGEST_FOR_FLOAT32 = 2**24
+_ROWS_FOR_SCALE = 256
 
 
 @dataclass
@@ -29,9 +31,18 @@ class Samples:
     def __len__(self) -> int:
         return len(self.y)
 
+    def outgrow_float32(self) -> bool:
+        """Whether the data is on a scale at which float32 rounds whole numbers, and Adam's squares overflow.
+
+        A few evenly spaced rows tell the scale; reading them all would add to the time of every fit.
+        """
+        values = self.X if isinstance(self.X, np.ndarray) else self.X.data
+        spaced = (each[:: 1 + len(each) // _ROWS_FOR_SCALE] for each in (values, self.targets))
+        return any(each.size and float(abs(each).max()) > _LARGEST_FOR_FLOAT32 for each in spaced)
+
     def take(self, rows: np.ndarray, scored: bool) -> "Samples":
         fields = {name: getattr(self, name) for name in ("X", "y", "sample_weight", "targets", "weights")}
-        taken = {name: None if value is None else value[rows] for name, value in fields.items()}
+        taken: Any = {name: None if value is None else value[rows] for name, value in fields.items()}
         has_names = scored and hasattr(self.given, "columns")
         return replace(self, given=_safe_indexing(self.given, rows) if has_names else taken["X"], **taken)
 
@@ -62,7 +73,7 @@ def checked(model: Any, X: Any, y: Any, sample_weight: Any, *, reset: bool, nume
         y = column_or_1d(y, warn=True)
     if sample_weight is not None:
         each = np.full(len(y), sample_weight) if isinstance(sample_weight, Real) else sample_weight
-        sample_weight = np.ravel(as_weights(each, len(y), "float64"))
+        sample_weight = np.ravel(as_weights(each, len(y), "float64"))  # type: ignore[arg-type]
     return Samples(given, X, y, sample_weight, sparse_y, y, sample_weight)
 
 
@@ -81,5 +92,12 @@ def split(
         raise ValueError(
             f"The validation set is too small: it needs 2 rows, but validation_fraction={fraction} of"
             f" {len(rows)} gives {len(validation)}. Raise the fraction, or pass X_val and y_val to fit."
+        )
+    if samples.weights is not None and not all(
+        samples.weights[each].any() for each in (training, validation)
+    ):
+        raise ValueError(
+            "The split for early stopping left all the rows on one side with a weight of zero."
+            " Drop the rows without weight, or pass X_val and y_val to fit."
         )
     return training, validation

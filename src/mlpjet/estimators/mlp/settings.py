@@ -60,7 +60,7 @@ def check_together(model: Any) -> None:
 def hidden_sizes(model: Any) -> list[int]:
     given = model.hidden_layer_sizes
     sizes = list(given) if hasattr(given, "__iter__") else [given]
-    if not all(isinstance(size, int | Integral) and size > 0 for size in sizes):
+    if not all(isinstance(size, int | np.integer) and size > 0 for size in sizes):
         raise ValueError(f"hidden_layer_sizes must be > 0, got {sizes}. Give a whole number for each layer.")
     return [int(size) for size in sizes]
 

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -54,17 +54,20 @@ class Training:
     def run(self, samples: Samples, rows: np.ndarray, rng: np.random.RandomState, warm: bool) -> None:
         model = self.model
         self._begin(warm)
-        options = {"sample_weight": samples.weights, "rows": rows, "allow_divergence": True}
+        options: dict[str, Any] = {"sample_weight": samples.weights, "rows": rows, "allow_divergence": True}
         options |= {"time_limit": model.time_limit, "progress": bool(model.progress)}
         try:
             if self.full_batch:
                 self.network.lbfgs_result = None
                 each = [lambda _, epoch: self._after(epoch)]
                 self.network.fit(samples.X, samples.targets, model.max_iter, callbacks=each, **options)
+                self.network.optimizer_state = None
             else:
                 options["batch_size"] = size = self._batch_size(len(rows))
                 options["shuffle"] = shuffling.orders(rows, size, rng) if model.shuffle else False
                 with closing(self._epochs(samples, options)) as epochs:
+                    if not self.incremental:  # only now, when the data has been accepted
+                        self.network.optimizer_state = None
                     any(map(self._after, epochs))
         except KeyboardInterrupt:
             self._finish()
@@ -81,8 +84,6 @@ class Training:
         pace = model._pace
         if not self.incremental or pace.exhausted or pace.schedule != schedule or model.best_loss_ is None:
             model._pace, model.best_loss_ = Pace(schedule), math.inf
-        if not self.incremental:
-            self.network.optimizer_state = None
         self.network.optimizer = settings.optimizer(model, model._pace.slowdown)
         self.network.history = []
         model.n_iter_ = 0
@@ -109,12 +110,12 @@ class Training:
 
     def _epochs(self, samples: Samples, options: dict[str, Any]) -> Any:
         given = samples.X, samples.targets, 1 if self.incremental else self.model.max_iter
-        try:
+        if self.network.precision == "float32":
             return self.network.train(*given, precision=self.model.precision, **options)
-        except ValueError:
-            # Numbers beyond float32's range are trained on in float64. Any other fault is raised again.
-            if self.network.precision != "float64" or self.model.precision == "float64":
-                raise
+        if self.model.precision == "float32" and not samples.outgrow_float32():
+            # One number beyond float32's range calls for float64 too. Any other fault is raised again below.
+            with suppress(ValueError):
+                return self.network.train(*given, precision="float32", **options)
         return self.network.train(*given, precision="float64", **options)
 
     def _after(self, epoch: Epoch) -> bool:
