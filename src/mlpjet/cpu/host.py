@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import llvmlite.binding as llvm
 import numpy as np
 
 CACHE_LINE = 64
@@ -37,11 +38,16 @@ class Machine:
 
 @cache
 def processor() -> tuple[str, str]:
-    """The name and features that Numba compiles for, its own settings included."""
-    from numba.core.registry import cpu_target
+    """The name and features to compile for: the host's, unless Numba's variables say otherwise."""
+    name, features = os.environ.get("NUMBA_CPU_NAME"), os.environ.get("NUMBA_CPU_FEATURES")
+    if features is None:
+        features = "" if name else llvm.get_host_cpu_features().flatten()
+    return name or llvm.get_host_cpu_name(), features
 
-    _, name, features = cpu_target.target_context.codegen().magic_tuple()
-    return name, features
+
+@cache
+def has_feature(name: str) -> bool:
+    return f"+{name}" in processor()[1].split(",")
 
 
 def vector_bytes() -> int:
@@ -49,8 +55,7 @@ def vector_bytes() -> int:
         if bits not in ("128", "256", "512"):
             raise ValueError(f"MLPJET_VECTOR_BITS must be 128, 256 or 512, not {bits!r}.")
         return int(bits) // 8
-    features = processor()[1].split(",")
-    return 64 if "+avx512f" in features else 32 if "+avx" in features else 16
+    return 64 if has_feature("avx512f") else 32 if has_feature("avx") else 16
 
 
 def machine_for(dtype: str, batch_size: int) -> Machine:

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from mlpjet.cpu import scheduler, workers
-from mlpjet.cpu.compiler import kernel_address
+from mlpjet.cpu import schedule, workers
 from mlpjet.cpu.host import CACHE_LINE, Machine, machine_for, require_memory
+from mlpjet.cpu.kernel_cache import compiled_function, kernel_address
 from mlpjet.cpu.kernels import KERNELS
 from mlpjet.cpu.layout import STRIP, aligned_zeros, layout_of
 from mlpjet.cpu.records import DESCRIPTOR, Memory, encode
@@ -48,7 +48,7 @@ class Program:
         )
         self._schedule = self._link(phases, records)
         self._schedule_address = self._schedule.ctypes.data
-        self._work = scheduler.work_function()
+        self._work = compiled_function("scheduler", "work")
 
     def _descriptor_address(self, memory: Memory) -> int:
         if memory not in self._descriptors:
@@ -80,19 +80,19 @@ class Program:
 
     def _link(self, phases: list[list[Op]], records: list[list[tuple[list[int], Any]]]) -> np.ndarray:
         starts, tasks, words_address = (
-            [scheduler.PHASE_STARTS + len(phases) + 1],
+            [schedule.PHASE_STARTS + len(phases) + 1],
             [],
             self._op_words.ctypes.data,
         )
         for phase, encoded in zip(phases, records, strict=True):
             for op, (words, key) in zip(phase, encoded, strict=True):
                 count_units = KERNELS[type(op)].units
-                units = count_units(op, self.machine) if count_units else scheduler.EVERY_PANEL
+                units = count_units(op, self.machine) if count_units else schedule.EVERY_PANEL
                 tasks += [kernel_address(op, key, self.machine), words_address, units]
                 words_address += 8 * len(words)
             starts.append(starts[0] + len(tasks))
         return np.array(
-            [len(phases), self.machine.width, scheduler.yield_address(), *starts, *tasks], np.int64
+            [len(phases), self.machine.width, schedule.yield_address(), *starts, *tasks], np.int64
         )
 
     def bind(self, name: Array | Parameter, array: np.ndarray | WorkingCopy) -> None:
@@ -126,8 +126,10 @@ class Program:
             job.work()
             return
         began = time.perf_counter()
-        helpers = [workers.start(job.timed_work, thread) for thread in range(1, threads)]
-        worked = job.timed_work(0)
+        try:
+            helpers = [workers.start(job.timed_work, thread) for thread in range(1, threads)]
+        finally:  # even after Ctrl-C: the job must be over before the caller lets go of its arrays
+            worked = job.timed_work(0)
         wall = time.perf_counter() - began
         worked += sum(helper.result() for helper in helpers if not helper.cancel())
         governor.record(threads, wall, worked)
@@ -138,8 +140,8 @@ class Job:
 
     def __init__(self, program: Program, steps: np.ndarray, threads: int) -> None:
         self._program, self.steps, self._threads = program, steps, threads
-        self._words = np.zeros(scheduler.CLAIMS + threads * scheduler.SPACING, np.int64)
-        self._words[: scheduler.PIECES + 1] = steps.ctypes.data, len(steps), threads
+        self._words = np.zeros(schedule.CLAIMS + threads * schedule.SPACING, np.int64)
+        self._words[: schedule.PIECES + 1] = steps.ctypes.data, len(steps), threads
         self._address = self._words.ctypes.data
 
     def work(self, thread: int = 0) -> None:

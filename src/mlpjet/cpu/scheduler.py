@@ -4,9 +4,6 @@ A phase is a list of tasks (kernel, op, units of work), cut into pieces that tou
 thread waits for another to arrive, only for pieces that are under way, so an absent one holds nobody up.
 """
 
-import ctypes
-import sys
-from functools import cache
 from typing import Any
 
 import numba
@@ -14,17 +11,23 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
 
-from mlpjet.cpu.compiler import WORDS, compile_cached
+from mlpjet.cpu.compiler import WORDS
 from mlpjet.cpu.host import IS_ARM, IS_X86
+from mlpjet.cpu.schedule import (
+    CLAIMS,
+    DONE,
+    EVERY_PANEL,
+    PANEL_WIDTH,
+    PHASE_STARTS,
+    PHASES,
+    PIECES,
+    SPACING,
+    STEP_COUNT,
+    STEPS_ADDRESS,
+    TASK_WORDS,
+    YIELD_ADDRESS,
+)
 from mlpjet.plan.memory import STEP
-
-# A schedule is these words, then the index where each phase's tasks start and the last one ends, then tasks.
-PHASES, PANEL_WIDTH, YIELD_ADDRESS, PHASE_STARTS = range(4)
-TASK_WORDS, EVERY_PANEL = 3, -1
-# A job is these words, then a claim for each piece. Words that threads write have 128 bytes to themselves.
-STEPS_ADDRESS, STEP_COUNT, PIECES = range(3)
-SPACING = 16
-DONE, CLAIMS = SPACING, 2 * SPACING
 
 _STEP_WORDS = STEP.itemsize // 8
 _STEP_COUNT_FIELD = (STEP.names or ()).index("count")
@@ -104,7 +107,7 @@ def _change_float_mode(builder: Any, keep: Any, add: Any) -> Any:
     return _INT64(0)
 
 
-@register_jitable(_nrt=False, error_model="numpy")
+@register_jitable(forceinline=True, _nrt=False, error_model="numpy")
 def _do_piece(schedule: Any, job: Any, serial: int, piece: int) -> None:
     phase, pieces, width = serial % schedule[PHASES], job[PIECES], schedule[PANEL_WIDTH]
     step = job[STEPS_ADDRESS] + serial // schedule[PHASES] * _STEP_WORDS * 8
@@ -118,7 +121,7 @@ def _do_piece(schedule: Any, job: Any, serial: int, piece: int) -> None:
         task += TASK_WORDS
 
 
-def _work(schedule: Any, job: Any, thread: int, threads: int) -> None:
+def work(schedule: Any, job: Any, thread: int, threads: int) -> None:
     callers_mode = _change_float_mode((-1, _FLUSH_DENORMALS))  # denormals take a hundred times as long
     pieces, end = job[PIECES], job[STEP_COUNT] * schedule[PHASES]
     home, home_size = thread * pieces // threads, pieces // threads
@@ -143,23 +146,3 @@ def _work(schedule: Any, job: Any, thread: int, threads: int) -> None:
             done, spins = _atomic_read((job, DONE)), spins + 1
         serial = done // pieces
     _change_float_mode((0, callers_mode))
-
-
-@cache
-def _compiled_work() -> Any:
-    return compile_cached(_work, "work", ())
-
-
-@cache
-def work_function() -> Any:
-    """`work(schedule address, job address, thread, threads)`, which releases the GIL."""
-    return ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)(_compiled_work().address)
-
-
-@cache
-def yield_address() -> int:
-    if sys.platform == "win32":
-        function = ctypes.windll.kernel32.SwitchToThread
-    else:
-        function = ctypes.CDLL(None).sched_yield
-    return ctypes.cast(function, ctypes.c_void_p).value or 0

@@ -25,7 +25,7 @@ class ActivationFormula:
 
 
 def sigmoid(z: Any) -> Any:
-    return 1 / (1 + np.exp(np.minimum(-z, 80.0)))
+    return 1 / (1 + np.exp(-z))
 
 
 def softplus(z: Any) -> Any:
@@ -59,6 +59,7 @@ _BUILT_IN = (
     ActivationFormula("step", lambda z: np.where(z > 0, 1.0, 0.0), lambda z, y: 0.0),
 )
 _registered = {formula.name: formula for formula in _BUILT_IN}
+redefinitions: list[str] = []  # plans made before the last of these are out of date
 SOFTMAX = "softmax"  # acts on a whole layer, so it is an op and has no formula here
 
 
@@ -87,6 +88,8 @@ def register_activation(name: str, value: Callable[[Any], Any], slope: Callable[
     formula = ActivationFormula(name, value, slope)
     _ = formula.fingerprint  # refuses what no back end could compile
     _check_slope(formula)
+    if name in _registered:
+        redefinitions.append(name)
     _registered[name] = formula
 
 

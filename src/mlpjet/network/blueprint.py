@@ -7,8 +7,9 @@ import numpy as np
 
 from mlpjet.cpu.host import require_memory
 from mlpjet.cpu.layout import aligned_zeros
+from mlpjet.formulas.activations import redefinitions
 from mlpjet.layers import Augment, Dense, Dropout, Flatten, Layer, Rescale
-from mlpjet.layers.base import Shape, emit_all, walk, with_shapes
+from mlpjet.layers.base import Shape, emit_all, require_within, walk, with_shapes
 from mlpjet.plan import ops
 from mlpjet.plan.builder import Plan
 from mlpjet.plan.memory import Array, Batch, Parameter, SparseInput, Tensor, Totals
@@ -30,7 +31,7 @@ class Blueprint:
             if value is None:
                 value = layer.initial(parameter, np.random.default_rng([seed, 0, number]))
             self._install(parameter, value)
-        self._every_layer = list(walk(layers))
+        self._every_layer, self._redefinitions = list(walk(layers)), len(redefinitions)
         self._nests = [(layer, list(layer.inner())) for layer in self._every_layer if layer.inner()]
         self._revisions = [layer.revision for layer in self._every_layer]
 
@@ -52,9 +53,21 @@ class Blueprint:
         """Whether no layer, setting or array has been replaced since. Edits inside an array do not matter."""
         return (
             self.layers == layers
+            and self._redefinitions == len(redefinitions)
             and self._revisions == [layer.revision for layer in self._every_layer]
             and (not self._nests or all(inner == layer.inner() for layer, inner in self._nests))
         )
+
+    def paces(self) -> list[float]:
+        """The factor of each parameter's learning rate."""
+        for layer in self._every_layer:
+            for name, pace in layer.pace.items():
+                require_within(f"The pace of {name}", pace, 0)
+                if not any(each.layer is layer and each.name == name for each in self.parameters):
+                    raise ValueError(
+                        f"The pace of {layer!r} names {name!r}, which is none of its parameters."
+                    )
+        return [each.pace for each in self.parameters]
 
     def emit_forward(
         self,

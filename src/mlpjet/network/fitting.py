@@ -90,9 +90,10 @@ class _Fit:
         seconds = time.perf_counter() - self.options.began
         network.history.append(Epoch(network.counters.epochs, loss, validation_loss, seconds, rows))
         if not math.isfinite(loss) and not self.options.allow_divergence:
+            network.optimizer_state = None
             raise ValueError(
                 f"Training diverged in epoch {network.counters.epochs}: the loss is {loss}."
-                " Scale the inputs and targets to about -1 to 1, or lower the learning rate."
+                " Start from new weights, with inputs and targets scaled to about -1 to 1 or a lower learning rate."
             )
         return network.history[-1]
 
@@ -130,6 +131,7 @@ class _Fit:
             stepper.examples is not self.examples
             or stepper is not network._stepper
             or stepper.recipe[:3] != (network.blueprint, network.loss, network.optimizer.rule)
+            or stepper.recipe.paces != [each.pace for each in stepper.copies]
         )
 
     def by_lbfgs(self, optimizer: LBFGS, stop: Callable[[Epoch], bool]) -> None:

@@ -33,7 +33,7 @@ def minimize(
     from scipy import optimize  # slow to import, and only this solver needs it
     from threadpoolctl import threadpool_limits
 
-    learned = [each for each in stepper.copies if each.learned]
+    learned = [each for each in stepper.copies if each.learned and each.pace]
     if any(each.name == "variance" for each in stepper.copies):
         raise ValueError("BatchNorm needs batches: train it with sgd, adam or adamw, not lbfgs.")
     ends = np.cumsum([each.array.size for each in learned])[:-1]
@@ -48,7 +48,7 @@ def minimize(
     def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
         install(point)
         loss, pull = full_gradient(stepper, order), l2 * point
-        return loss + 0.5 * float(pull @ point), np.concatenate(stepper.gradients(), axis=None) + pull
+        return loss + 0.5 * float(pull @ point), np.concatenate(stepper.gradients(learned), axis=None) + pull
 
     def callback(intermediate_result: Any) -> None:
         accepted[:] = intermediate_result.x

@@ -15,7 +15,7 @@ from mlpjet.network import data, fitting
 from mlpjet.network.blueprint import Blueprint
 from mlpjet.network.lbfgs import LbfgsResult
 from mlpjet.network.losses import Loss, choose_loss
-from mlpjet.network.optimizers import SGD, Optimizer, choose_optimizer
+from mlpjet.network.optimizers import Optimizer, choose_optimizer
 from mlpjet.network.prediction import Predictor
 from mlpjet.network.stepping import OptimizerState, Recipe, Stepper, raw_layer
 from mlpjet.network.summary import Summary, summarize
@@ -24,6 +24,29 @@ from mlpjet.plan.builder import Plan
 from mlpjet.plan.memory import Array, Parameter
 
 PRECISIONS = ("float32", "float64")
+
+
+def _require_precision(precision: str) -> str:
+    if not isinstance(precision, str) or precision not in PRECISIONS:
+        raise ValueError(f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}.")
+    return precision
+
+
+class _LiveArrays(list[np.ndarray]):
+    """A list of parameters' arrays in which replacing an item replaces the layer's array."""
+
+    def __init__(self, parameters: Iterable[Parameter]) -> None:
+        self._parameters = list(parameters)
+        super().__init__(each.array for each in self._parameters)
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        super().__setitem__(index, value)
+        for parameter, array in zip(self._parameters, self, strict=True):
+            if array is not parameter.array:
+                setattr(parameter.layer, parameter.name, array)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
 
 
 def _distinct(layers: Sequence[Layer], seen: set[Layer]) -> list[Layer]:
@@ -62,15 +85,12 @@ class Network(Model):
         self.layers = _distinct(layers, set())
         if not self.layers:
             raise ValueError("A network needs at least one layer.")
-        if precision not in PRECISIONS:
-            raise ValueError(f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}.")
+        _require_precision(precision)
         for name, value, least in ("n_threads", n_threads, -1), ("random_state", random_state, 0):
             if value is not None:
                 require_whole(name, value, least)
-        self.loss = choose_loss(loss, getattr(self.layers[-1], "activation", None))
-        if optimizer == "auto":
-            optimizer = SGD(1.0) if self.loss.link == "step" else "adam"
-        self.optimizer = choose_optimizer(optimizer)
+        self.loss: Any = loss  # a name becomes a Loss or an Optimizer as it is set
+        self.optimizer: Any = optimizer
         self.precision, self.n_threads = precision, n_threads
         self.seed = int(np.random.default_rng().integers(2**63) if random_state is None else random_state)
         self.input_shape: Shape | None = None
@@ -82,6 +102,13 @@ class Network(Model):
         self._optimizer_state: OptimizerState | None = None
         if input_shape is not None:
             self.build(input_shape)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "loss":
+            value = choose_loss(value, getattr(self.layers[-1], "activation", None))
+        elif name == "optimizer":
+            value = choose_optimizer(value, perceptron=self.loss.link == "step")
+        super().__setattr__(name, value)
 
     @property
     def optimizer_state(self) -> OptimizerState | None:
@@ -120,7 +147,7 @@ class Network(Model):
         if input_shape is None:
             raise ValueError("The network has no input shape yet: fit it, or give input_shape=.")
         self.layers = _distinct(self.layers, set())
-        blueprint = Blueprint(self.layers, input_shape, self.precision, self.seed)
+        blueprint = Blueprint(self.layers, input_shape, _require_precision(self.precision), self.seed)
         self.input_shape, self._ready = input_shape, (blueprint, Predictor(blueprint))
         return self._ready
 
@@ -140,14 +167,14 @@ class Network(Model):
 
     @property
     def weights(self) -> list[np.ndarray]:
-        """The live weight arrays of the layers that have them; edit them in place."""
-        return [each.array for each in self.parameters() if each.name == "weights"]
+        """The live weight arrays of the layers that have them, to edit or replace."""
+        return _LiveArrays(each for each in self.parameters() if each.name == "weights")
 
     @property
     def biases(self) -> list[np.ndarray]:
-        return [
-            each.array for each in self.parameters() if each.name == "bias" and hasattr(each.layer, "weights")
-        ]
+        return _LiveArrays(
+            each for each in self.parameters() if each.name == "bias" and hasattr(each.layer, "weights")
+        )
 
     def summary(self) -> Summary:
         """A table of the layers, their output shapes and their numbers of parameters."""
@@ -191,7 +218,8 @@ class Network(Model):
     def predict(self, X: Any) -> np.ndarray:
         """Class numbers, yes-or-no decisions or values, as the loss implies. One output comes back flat."""
         if self.loss.link == "softmax":
-            return self.forward(X, raw=True).argmax(axis=1)
+            raw = self.forward(X, raw=True)
+            return raw.reshape(len(raw), math.prod(raw.shape[1:])).argmax(axis=1)
         if self.loss.link in ("sigmoid", "step"):
             output = (self.forward(X, raw=True) > 0).astype(np.int64)
         else:
@@ -209,7 +237,7 @@ class Network(Model):
         self, X: Any, y: Any, sample_weight: Any = None, precision: str | None = None
     ) -> data.Examples:
         """Check data against the network, building it if need be."""
-        dtype = precision or self.precision
+        dtype = _require_precision(precision or self.precision)
         inputs = data.as_inputs(X, dtype)
         if len(inputs) == 0:
             raise ValueError("X has no rows.")
@@ -245,7 +273,7 @@ class Network(Model):
         stepper = Stepper(recipe)
         stepper.attach(examples, self.n_threads)
         loss = full_gradient(stepper, np.arange(len(examples.inputs)), float(noise))
-        return loss, stepper.gradients()
+        return loss, stepper.gradients([each for each in self.parameters() if each.learned])
 
     def fit(
         self,

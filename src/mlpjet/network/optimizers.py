@@ -105,7 +105,9 @@ class LBFGS(Optimizer):
 OPTIMIZERS: dict[str, type[Optimizer]] = {"sgd": SGD, "adam": Adam, "adamw": AdamW, "lbfgs": LBFGS}
 
 
-def choose_optimizer(optimizer: str | Optimizer) -> Optimizer:
+def choose_optimizer(optimizer: str | Optimizer, *, perceptron: bool) -> Optimizer:
+    if optimizer == "auto":
+        return SGD(1.0) if perceptron else Adam()
     if isinstance(optimizer, Optimizer):
         return optimizer
     if not isinstance(optimizer, str) or optimizer not in OPTIMIZERS:

@@ -17,7 +17,7 @@ from mlpjet.network.data import Examples
 from mlpjet.network.losses import Loss
 from mlpjet.plan import ops
 from mlpjet.plan.builder import Plan
-from mlpjet.plan.memory import STEP, Array, Batch, SparseInput, Totals
+from mlpjet.plan.memory import STEP, Array, Batch, Parameter, SparseInput, Totals
 
 _ORDER = Array("order", "int64")
 _WORK_PER_THREAD = 1_200_000  # products in a step, below which a thread spends more time meeting than working
@@ -50,6 +50,7 @@ class Recipe(NamedTuple):
     blueprint: Blueprint
     loss: Loss
     rule: Rule
+    paces: list[float]
     batch_size: int
     dtype: str
     source: Array | SparseInput
@@ -67,6 +68,7 @@ class Recipe(NamedTuple):
             blueprint,
             copy.copy(loss),
             rule,
+            blueprint.paces(),
             batch_size,
             dtype,
             inputs.source,
@@ -135,9 +137,9 @@ class Stepper:
         ]
         return OptimizerState(self.recipe.rule.name, self.steps_taken, arrays)
 
-    def gradients(self) -> list[np.ndarray]:
-        """What the rule that sums gradients has found, for each learned parameter."""
-        return [working.read(1).reshape(each.shape) for each, working in self.copies.items() if each.learned]
+    def gradients(self, parameters: list[Parameter]) -> list[np.ndarray]:
+        """What the rule that sums gradients has found."""
+        return [self.copies[each].read(1).reshape(each.shape) for each in parameters]
 
     def attach(self, examples: Examples, n_threads: int | None) -> None:
         self.examples, self._weights = examples, examples.weights

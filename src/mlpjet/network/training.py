@@ -93,7 +93,9 @@ class Trainer:
         ahead = np.arange(len(steps))
         optimizer.fill(steps, ahead + (self.stepper.steps_taken + 1), self._course.schedule(progress))
         steps["l2"] = optimizer.l2 * steps["scale"]
-        steps["noise"] = np.minimum(np.maximum(self._course.noise(progress), 0.0), 1.0)
+        steps["noise"] = noise = np.minimum(np.maximum(self._course.noise(progress), 0.0), 1.0)
+        if math.isnan(noise.sum()):
+            raise ValueError("The noise schedule must give numbers from 0 to 1, but it gave NaN.")
         steps["seed"] = ahead + (self._seed + self._counters.steps)
         steps["seen"] = ahead * self.stepper.recipe.batch_size + self._counters.rows
 

@@ -59,12 +59,12 @@ class Plan:
     def learning(self, parameter: Parameter) -> ops.Learning:
         assert self.rule is not None
         penalty = None
-        if parameter.penalised:
+        if parameter.penalised and parameter.pace:
             penalty = Totals(
                 -(-parameter.rows // 16) * -(-parameter.columns // 4)
             )  # no unit of work is smaller
             self.penalties.append(penalty)
-        return ops.Learning(parameter, self.rule, float(parameter.layer.pace.get(parameter.name, 1)), penalty)
+        return ops.Learning(parameter, self.rule, parameter.pace, penalty)
 
     def update(self, parameter: Parameter, gradient: Table | Sums) -> None:
         self.updates.append(ops.Update(gradient, self.learning(parameter)))

@@ -101,6 +101,10 @@ class Parameter:
         return getattr(self.layer, self.name)
 
     @property
+    def pace(self) -> float:
+        return float(self.layer.pace.get(self.name, 1))
+
+    @property
     def rows(self) -> int:
         return math.prod(self.shape[:-1])
 

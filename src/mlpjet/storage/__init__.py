@@ -2,9 +2,11 @@
 
 import json
 import os
+import zlib
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import safetensors
 import safetensors.numpy
 
@@ -28,6 +30,7 @@ def save(model: Model, path: str | os.PathLike[str], *, optimizer: bool = False)
         "format_version": str(FORMAT_VERSION),
         "writer": mlpjet.__version__,
         "model": tree,
+        "checksum": _checksum(tree, encoder.tensors),
     }
     content = safetensors.numpy.save(encoder.tensors, header)
     with replacing(path) as stream:
@@ -42,11 +45,15 @@ def load(path: str | os.PathLike[str]) -> Any:
         with safetensors.safe_open(path, framework="numpy") as file:
             header = file.metadata() or {}
             _check_version(path, header)
-            model = Decoder(file.get_tensors()).decode(json.loads(header["model"]))
+            tensors = file.get_tensors()
+        if _checksum(header["model"], tensors) != header["checksum"]:
+            raise LookupError("its checksum does not match")
+        model = Decoder(tensors).decode(json.loads(header["model"]))
     except (
         safetensors.SafetensorError,
         json.JSONDecodeError,
         LookupError,
+        ImportError,
         TypeError,
         AttributeError,
         RecursionError,
@@ -55,6 +62,14 @@ def load(path: str | os.PathLike[str]) -> Any:
     if not isinstance(model, Model):
         raise ValueError(f"{path} holds no model.")
     return model
+
+
+def _checksum(tree: str, tensors: dict[str, np.ndarray]) -> str:
+    value = zlib.crc32(tree.encode())
+    for name, array in sorted(tensors.items()):
+        value = zlib.crc32(f"{name}{array.dtype.name}{array.shape}".encode(), value)
+        value = zlib.crc32(array.reshape(-1).view(np.uint8).data, value)
+    return f"{value:08x}"
 
 
 def _check_version(path: str | os.PathLike[str], header: dict[str, str]) -> None:

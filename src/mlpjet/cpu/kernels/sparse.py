@@ -1,6 +1,7 @@
 """Dense layers a sample at a time, with vectors along the features, so that zeros can be left out."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,7 @@ from mlpjet.cpu.tracing.pointers import Pointer, View
 from mlpjet.cpu.tracing.values import INT64, current, splat
 from mlpjet.plan import ops
 
-_ROW_VECTORS = 8
-_BLOCK = 1024  # inputs whose non-zeros are listed at a time
+_BLOCK = 2048  # inputs or outputs that are on the stack at a time
 _UNIT_ROWS = 64
 
 
@@ -35,23 +35,41 @@ def gather_sparse(op: Any, step: Any, first: Any, last: Any) -> None:
                 op.y.at(panel, feature)[lane] += value
 
 
-def _add_weighted_rows(op: Any, y: Pointer, start: Any, terms: Any) -> None:
-    """y[n] = start(n) + the sum of value * weights[k, n] over the (k, value) that `terms()` yields."""
-    machine, outputs = current.machine, op.y.columns
-    wide = _ROW_VECTORS * machine.lanes
-    whole, staged = outputs // wide * wide, Pointer.on_stack(wide)
-    for lanes, begin, end in (wide, 0, whole), (machine.lanes, whole, outputs):
-        for column in loop(begin, end, lanes):
-            count = np.minimum(end - column, lanes)
-            for i in loop(count):
-                staged[i] = start(column + i)
-            total = Variable(staged.load(lanes))
-            for k, value in terms():
-                row = op.weights.row(k) + column
-                total.value += value * (row.load(lanes) if lanes == wide else row.load_first(count, lanes))
-            staged.store(total.value)
-            for i in loop(count):
-                y[(column + i) * machine.width] = staged[i]
+def _weighted_rows(op: Any, y: Pointer, terms: Any) -> None:
+    """y = bias + the sum of value * weights[k] over the (k, value) that `terms()` yields.
+
+    This is bound by reading the weights, so each row of them is read in order, into sums on the stack.
+    """
+    machine, sums = current.machine, Pointer.on_stack(_BLOCK + current.machine.width)
+    for begin in loop(0, op.y.columns, _BLOCK):
+        count = np.minimum(op.y.columns - begin, _BLOCK)
+        whole, bias = count // machine.width * machine.width, op.bias.start + begin
+
+        def vectors(row: Pointer) -> Iterator[tuple[Pointer, Any]]:
+            for column in loop(0, whole, machine.width):
+                yield sums + column, (row + column).load()
+            for column in loop(whole, count, machine.lanes):
+                yield sums + column, (row + column).load_first(count - column, machine.lanes)
+
+        for total, vector in vectors(bias):
+            total.store(vector)
+        for k, value in terms():
+            for total, vector in vectors(op.weights.row(k) + begin):
+                total.store(total.load(vector.lanes) + value * vector)
+        for column in loop(count):
+            y[(begin + column) * machine.width] = sums[column]
+
+
+def _non_zeros(x: Pointer, count: Any) -> Iterator[tuple[Any, Any]]:
+    """Listing them first avoids a branch that the processor could not predict."""
+    width, listed = current.machine.width, Pointer.on_stack(_BLOCK, INT64)
+    for begin in loop(0, count, _BLOCK):
+        found = Variable(0)
+        for k in loop(begin, np.minimum(begin + _BLOCK, count)):
+            listed[found.value] = k
+            found.value += np.where(x[k * width] == 0, 0, 1)
+        for i in loop(found.value):
+            yield listed[i], x[listed[i] * width]
 
 
 @kernel(ops.DenseByRow)
@@ -59,28 +77,11 @@ def dense_by_row(op: Any, step: Any, first: Any, last: Any) -> None:
     width = current.machine.width
     for panel in loop(first, last):
         for lane in loop(samples_in(panel, step) if isinstance(op.x, View) else width):
-            y = op.y.at(panel) + lane
             if isinstance(op.x, View):
-                _dense_row(op, op.x.at(panel) + lane, y)
+                terms = partial(_non_zeros, op.x.at(panel) + lane, op.x.columns)
             else:
-                row = source_row(op.order, step, panel * width + lane)
-                _add_weighted_rows(op, y, lambda n: op.bias.start[n], lambda: _entries(op.x, row))
-
-
-def _dense_row(op: Any, x: Pointer, y: Pointer) -> None:
-    """One row is bound by reading the weights, so it pays to list the inputs that are not zero."""
-    width, listed = current.machine.width, Pointer.on_stack(_BLOCK, INT64)
-    for begin in loop(0, op.x.columns, _BLOCK):
-        count = Variable(0)
-        for k in loop(begin, np.minimum(begin + _BLOCK, op.x.columns)):
-            listed[count.value] = k
-            count.value += np.where(x[k * width] == 0, 0, 1)
-
-        def terms() -> Iterator[tuple[Any, Any]]:
-            for i in loop(count.value):
-                yield listed[i], x[listed[i] * width]
-
-        _add_weighted_rows(op, y, lambda n: np.where(begin == 0, op.bias.start[n], y[n * width]), terms)
+                terms = partial(_entries, op.x, source_row(op.order, step, panel * width + lane))
+            _weighted_rows(op, op.y.at(panel) + lane, terms)
 
 
 def _units(op: ops.SparseUpdate, machine: Machine) -> int:

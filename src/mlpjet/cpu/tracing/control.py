@@ -5,9 +5,8 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils
 
-from mlpjet.cpu.tracing.values import INT64, Value, as_value, current
+from mlpjet.cpu.tracing.values import INT64, Value, as_value, current, stack_slot
 
 
 class Variable:
@@ -16,7 +15,7 @@ class Variable:
     def __init__(self, first: Any) -> None:
         first = first if isinstance(first, Value) else as_value(first, INT64)
         self._type = first.element, first.lanes
-        self._slot = cgutils.alloca_once(current.builder, first.code.type)
+        self._slot = stack_slot(first.code.type)
         self.value = first
 
     @property

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils
 
 from mlpjet.cpu.host import CACHE_LINE
 from mlpjet.cpu.layout import STRIP
@@ -19,6 +18,7 @@ from mlpjet.cpu.tracing.values import (
     call_llvm,
     current,
     lane_numbers,
+    stack_slot,
     type_suffix,
 )
 
@@ -38,7 +38,7 @@ class Pointer:
     @classmethod
     def on_stack(cls, size: int, element: ir.Type | None = None) -> "Pointer":
         element = element or current.real
-        slot = cgutils.alloca_once(current.builder, element, size)
+        slot = stack_slot(element, size)
         slot.align = CACHE_LINE
         return cls(slot, element, element)
 

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils
 
 from mlpjet.cpu.host import Machine
 from mlpjet.formulas.symbols import Symbol
@@ -48,14 +47,20 @@ def type_suffix(kind: ir.Type) -> str:
 
 
 def call_llvm(name: str, result: ir.Type, *arguments: ir.Value) -> ir.Value:
-    signature = ir.FunctionType(result, [argument.type for argument in arguments])
-    function = cgutils.get_or_insert_function(current.builder.module, signature, f"llvm.{name}")
-    return current.builder.call(function, arguments)
+    builder, signature = current.builder, ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(builder.module.declare_intrinsic(f"llvm.{name}", fnty=signature), arguments)
+
+
+def stack_slot(kind: ir.Type, count: int | None = None) -> ir.Value:
+    """Memory that is reserved once, however deep in loops it is asked for."""
+    with current.builder.goto_entry_block():
+        return current.builder.alloca(kind, count)
 
 
 class Value(Symbol):
     """A scalar or a vector of any length; LLVM spreads a long one over several registers."""
 
+    also_primitive = "bitwise_and", "bitwise_or"
     functions: dict[str, Callable[..., "Value"]] = {}  # noqa: RUF012 (filled by functions.py)
 
     def __init__(self, code: ir.Value) -> None:
@@ -64,6 +69,9 @@ class Value(Symbol):
         self.element = code.type.element if self.lanes else code.type
 
     def apply(self, primitive: str, *operands: Any) -> "Value":
+        if primitive in self.functions or primitive in _FLOAT_INTRINSICS or primitive == "divide":
+            first, *others = unify(*operands)
+            operands = first if is_float(first.element) else first.to(current.real), *others
         if primitive in self.functions:
             return self.functions[primitive](*operands)
         if primitive == "where":
