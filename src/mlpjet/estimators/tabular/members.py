@@ -2,16 +2,19 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mlpjet.encoding import Encoding
 from mlpjet.estimators.tabular.problem import Goal, Problem
 from mlpjet.layers import Dense, Dropout, Embedding, Layer, Scale
+from mlpjet.layers.base import Shape
+from mlpjet.network.losses import CrossEntropy, Loss
 from mlpjet.network.network import Network
 from mlpjet.network.optimizers import AdamW
 from mlpjet.network.schedules import linear, warm_up
+from mlpjet.plan.memory import Parameter
 
 _ROWS_PER_STRETCH = 250_000
 
@@ -34,7 +37,21 @@ class Setting:
     vector_pace: float = 1.0
     vector_dropout: float = 0.3
     scale_pace: float = 6.0
-    scale_decay: float = 0.0
+    scale_decay: bool = True
+    input_dropout: float = 0.0
+    first_pace: float = 1.0
+    head_pace: float = 1.0
+    gain: float = 0.7
+    warm: float = 0.05
+    beta_1: float = 0.9
+    beta_2: float = 0.95
+    vector_spread: float = 0.3
+    span: float = 2.5
+    l2: float = 0.0
+    epsilon: float = 1e-8
+    fade: bool = False
+    smoothing: float = 0.0
+    taper: float = 1.0
     bias_spread: float = 1.0
 
 
@@ -52,6 +69,13 @@ class Member:
     raw: np.ndarray  # its outputs for the rows that it held out
 
 
+class _Selection(Scale):
+    """Factors that decay like weights. With both decaying, an input that earns nothing fades out."""
+
+    def parameters(self, shape: Shape) -> list[Parameter]:
+        return [replace(each, penalised=True) for each in super().parameters(shape)]
+
+
 def train_member(
     problem: Problem,
     job: Job,
@@ -64,15 +88,23 @@ def train_member(
     rows, goal = np.flatnonzero(~held), problem.goal
     start, spread = goal[rows].constant(), goal[rows].spread()
     targets = goal.values if goal.n_classes else (goal.values - start) / spread
+    smoothing = setting.smoothing / len(rows)
+    if goal.n_classes == 2:
+        targets = targets * (1 - smoothing) + smoothing / 2
     layers = _layers(setting, problem.encoding, start * bool(goal.n_classes), rng)
-    optimizer = AdamW(setting.rate, beta_2=0.95, weight_decay=setting.decay)
+    optimizer = AdamW(
+        setting.rate,
+        beta_1=setting.beta_1,
+        beta_2=setting.beta_2,
+        epsilon=setting.epsilon,
+        l2=setting.l2 * setting.batch_size / len(rows),
+        weight_decay=setting.decay,
+    )
     network = Network(
-        layers, _loss(goal), optimizer, n_threads=n_threads, random_state=int(rng.integers(2**31))
+        layers, _loss(goal, smoothing), optimizer, n_threads=n_threads, random_state=int(rng.integers(2**31))
     )
     batch_size = min(setting.batch_size, len(rows))
     n_stretches = min(math.ceil(setting.steps * batch_size / _ROWS_PER_STRETCH), setting.steps)
-    if setting.scale_decay:
-        n_stretches = max(n_stretches, 24)
     orders = _stretches(rows, math.ceil(setting.steps / n_stretches) * batch_size, rng)
     stretches = network.train(
         matrix,
@@ -81,21 +113,20 @@ def train_member(
         batch_size=batch_size,
         sample_weight=goal.weights,
         shuffle=orders,
-        schedule=warm_up(linear),
+        schedule=warm_up(linear, setting.warm),
+        noise=(lambda t: np.minimum(1, 2.5 * (1 - t))) if setting.fade else "constant",
         time_limit=seconds,
         progress=progress,
     )
-    for i, _ in enumerate(stretches):
-        if setting.scale_decay:
-            scale = next(l for l in layers if isinstance(l, Scale)).scale
-            scale *= math.exp(-setting.scale_decay * 2 * (1 - (i + 1) / n_stretches) ** 2 * 1.5 / n_stretches)
+    for _ in stretches:
+        pass
     network = _for_prediction(network, start * (not goal.n_classes), spread)
     raw = network.forward(matrix[held]) if held.any() else np.empty((0, goal.n_outputs), np.float32)
     return Member(job, network, raw)
 
 
-def _loss(goal: Goal) -> str:
-    return {0: "squared", 2: "binary_cross_entropy"}.get(goal.n_classes, "cross_entropy")
+def _loss(goal: Goal, smoothing: float) -> str | Loss:
+    return {0: "squared", 2: "binary_cross_entropy"}.get(goal.n_classes, CrossEntropy(smoothing))
 
 
 def _layers(setting: Setting, encoding: Encoding, start: np.ndarray, rng: np.random.Generator) -> list[Layer]:
@@ -107,22 +138,36 @@ def _layers(setting: Setting, encoding: Encoding, start: np.ndarray, rng: np.ran
             encoding.numbers,
             encoding.levels,
             bins=setting.bins,
+            span=setting.span,
             curves=setting.curves,
             width=setting.vector_width,
             dropout=setting.vector_dropout,
-            spread={"rises": setting.curve_spread * (48 / setting.bins) ** 0.5, "vectors": 0.3},
-            pace={"rises": setting.curve_pace * 48 / setting.bins, "vectors": setting.vector_pace},
+            spread={
+                "rises": setting.curve_spread * (48 / setting.bins) ** 0.5,
+                "vectors": setting.vector_spread,
+            },
         )
+        paces = {"rises": setting.curve_pace * 48 / setting.bins, "vectors": setting.vector_pace}
+        embedding.pace = {each.name: paces[each.name] for each in embedding.parameters((fan_in,))}
         layers.append(embedding)
         (fan_in,) = embedding.output_shape((fan_in,))
-    layers.append(Scale(pace={"scale": setting.scale_pace}))
-    for _ in range(setting.depth):
-        bias = rng.normal(0, setting.bias_spread, setting.width)
-        pace = {"weights": fan_in**-0.5, "bias": 0.1}
-        layers += [Dense(setting.width, setting.activation, gain=0.5**0.5, bias=bias, pace=pace)]
+    layers += [
+        Dropout(setting.input_dropout),
+        (_Selection if setting.scale_decay else Scale)(pace={"scale": setting.scale_pace}),
+    ]
+    for i in range(setting.depth):
+        width = int(setting.width * (setting.taper if i else 1))
+        bias = rng.normal(0, setting.bias_spread, width)
+        pace = {"weights": fan_in**-0.5 * (1 if i else setting.first_pace), "bias": 0.1}
+        layers += [Dense(width, setting.activation, gain=setting.gain, bias=bias, pace=pace)]
         layers += [Dropout(setting.dropout)]
-        fan_in = setting.width
-    return [*layers, Dense(len(start), gain=0.0, bias=start, pace={"weights": fan_in**-0.5, "bias": 0.1})]
+        fan_in = width
+    return [
+        *layers,
+        Dense(
+            len(start), gain=0.0, bias=start, pace={"weights": fan_in**-0.5 * setting.head_pace, "bias": 0.1}
+        ),
+    ]
 
 
 def _stretches(rows: np.ndarray, length: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
