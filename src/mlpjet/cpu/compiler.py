@@ -1,4 +1,4 @@
-"""Turns a kernel into LLVM code: Numba compiles a `cfunc` whose body is the kernel, traced as an intrinsic."""
+"""Numba compiles each kernel as a `cfunc` whose body is an intrinsic that traces it."""
 
 import itertools
 from collections.abc import Callable

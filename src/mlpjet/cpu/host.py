@@ -22,6 +22,7 @@ class Machine:
     dtype: str
     vector_bytes: int
     vectors: int
+    bfloat16: str | None
 
     @property
     def itemsize(self) -> int:
@@ -58,9 +59,18 @@ def vector_bytes() -> int:
     return 64 if has_feature("avx512f") else 32 if has_feature("avx") else 16
 
 
+def bfloat16_support() -> str | None:
+    """Which instruction multiplies bfloat16 here. Emulating one is slow, and only for checking results."""
+    if os.environ.get("MLPJET_EMULATE_BFLOAT16") == "1":
+        return "emulated"
+    if has_feature("avx512bf16") and vector_bytes() == 64:
+        return "x86"
+    return "arm" if IS_ARM and has_feature("bf16") and vector_bytes() == 16 else None
+
+
 def machine_for(dtype: str, batch_size: int) -> Machine:
     """Panels are two registers wide, or four where 32 registers allow it and the batch fills them."""
-    narrow, wide = Machine(dtype, vector_bytes(), 2), Machine(dtype, vector_bytes(), 4)
+    narrow, wide = (Machine(dtype, vector_bytes(), vectors, bfloat16_support()) for vectors in (2, 4))
     has_32_registers = IS_ARM or narrow.vector_bytes == 64
     fills_wide = batch_size >= 2 * wide.width and -batch_size % wide.width <= batch_size / 16
     return wide if has_32_registers and fills_wide else narrow

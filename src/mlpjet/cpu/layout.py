@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlpjet.cpu.host import CACHE_LINE, Machine, vector_bytes
-from mlpjet.plan.memory import Batch, Buffer, Indices, Partials, Rows, Squares, Sums, Table, Totals
+from mlpjet.plan.memory import Batch, Buffer, Indices, Partials, Rows, Squares, Strips, Sums, Table, Totals
 
 STRIP = 16  # columns of a dense layer's weights that are stored together
 
@@ -18,6 +18,7 @@ class Layout(NamedTuple):
     size: int
     part_step: int
     row_step: int
+    strip_step: int = STRIP
 
 
 def row_step(columns: int, dtype: str) -> int:
@@ -28,6 +29,11 @@ def row_step(columns: int, dtype: str) -> int:
     padded = (vectors + (vectors % 4 == 3)) * lanes  # a last strip is 1, 2 or 4 vectors wide
     padded = max(padded, 4)  # a narrow layer's row is updated whole
     return padded if padded <= 2 * line else (-(-padded // line) | 1) * line
+
+
+def strip_rows(rows: int) -> int:
+    """Rows to reserve, so that the same rows of neighbouring strips fall in different sets of a cache."""
+    return rows + (6 - rows) % 64 if rows > 64 else rows
 
 
 def layout_of(buffer: Buffer, machine: Machine, panels: int) -> Layout:
@@ -42,6 +48,9 @@ def layout_of(buffer: Buffer, machine: Machine, panels: int) -> Layout:
         case Squares():
             part = buffer.columns * width * width
             return Layout(machine.dtype, panels * part, part, width)
+        case Strips():
+            strip = strip_rows(buffer.rows) * STRIP
+            return Layout(machine.dtype, -(-buffer.columns // STRIP) * strip, 0, STRIP, strip)
         case Table():
             row = row_step(buffer.columns, machine.dtype)
             parts = panels if isinstance(buffer, Partials) else 1

@@ -68,22 +68,12 @@ class Program:
         address = self.arena.ctypes.data
         for buffer, layout, start, size in places:
             self.buffers[buffer] = self.arena[start : start + size].view(layout.dtype)
-            shape = getattr(buffer, "rows", 1), buffer.columns
-            self._descriptors[buffer][:] = (
-                address + start,
-                layout.part_step,
-                layout.row_step,
-                1,
-                STRIP,
-                *shape,
-            )
+            steps = layout.part_step, layout.row_step, 1, layout.strip_step
+            self._descriptors[buffer][:] = address + start, *steps, getattr(buffer, "rows", 1), buffer.columns
 
     def _link(self, phases: list[list[Op]], records: list[list[tuple[list[int], Any]]]) -> np.ndarray:
-        starts, tasks, words_address = (
-            [schedule.PHASE_STARTS + len(phases) + 1],
-            [],
-            self._op_words.ctypes.data,
-        )
+        starts, tasks = [schedule.PHASE_STARTS + len(phases) + 1], []
+        words_address = self._op_words.ctypes.data
         for phase, encoded in zip(phases, records, strict=True):
             for op, (words, key) in zip(phase, encoded, strict=True):
                 count_units = KERNELS[type(op)].units

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mlpjet.cpu.layout import STRIP, aligned_zeros, row_step
+from mlpjet.cpu.layout import STRIP, aligned_zeros, row_step, strip_rows
 from mlpjet.plan.memory import Parameter
 
 
@@ -19,9 +19,7 @@ class WorkingCopy:
         self.planes, self.rows, self.columns = planes, parameter.rows, parameter.columns
         padded = row_step(self.columns, dtype)
         if in_strips:
-            # The same rows of neighbouring strips must not fall in the same sets of a cache.
-            rows = self.rows + (6 - self.rows) % 64 if self.rows > 64 else self.rows
-            self._array = aligned_zeros((planes, -(-padded // STRIP), rows, STRIP), dtype)
+            self._array = aligned_zeros((planes, -(-padded // STRIP), strip_rows(self.rows), STRIP), dtype)
         else:
             self._array = aligned_zeros((planes, 1, self.rows, padded), dtype)
         plane_step, strip_step, step, _ = (stride // self._array.itemsize for stride in self._array.strides)

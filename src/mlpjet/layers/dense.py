@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from mlpjet.layers import products
 from mlpjet.layers.base import (
     Layer,
     Shape,
@@ -16,7 +17,7 @@ from mlpjet.layers.base import (
 )
 from mlpjet.plan import ops
 from mlpjet.plan.builder import Plan
-from mlpjet.plan.memory import Batch, Parameter, Rows, Table, Tensor, Totals
+from mlpjet.plan.memory import Batch, Parameter, Tensor
 
 
 @dataclass(eq=False)
@@ -55,28 +56,13 @@ class Dense(Layer):
     def emit(self, plan: Plan, x: Tensor) -> Tensor:
         weights, bias = self.parameters(x.shape)
         z, sparse = plan.tensor(bias.shape), plan.take_sparse_input()
-        by_row = sparse is not None or plan.few_rows
-        plan.products += weights.rows * weights.columns
-        filled = None if by_row else plan.find_filled(x)
-        if by_row:
-            plan.forward.append(ops.DenseByRow(sparse or x.values, plan.order, weights, bias, z.values))
-        else:
-            plan.forward.append(ops.Dense(x.values, filled, weights, bias, *plan.fused_activation(self, z)))
-
-        if z.gradient:
-            dz, learning = Rows(z.size), (plan.learning(weights), plan.learning(bias))
-            if sparse or z.size > ops.NarrowUpdate.MOST_COLUMNS:
-                plan.on_the_way_back(ops.ToRows(z.gradient, dz))
-            if x.gradient:
-                plan.on_the_way_back(ops.DenseBackward(z.gradient, weights, x.gradient, x.sloped))
-            if sparse:
-                scratch = Table(z.size, x.size), Totals(x.size)
-                plan.updates.append(ops.SparseUpdate(sparse, plan.order, dz, *scratch, *learning))
-            elif z.size > ops.NarrowUpdate.MOST_COLUMNS:
-                plan.updates.append(ops.DenseUpdate(x.values, filled, dz, *learning))
-            else:
-                plan.updates.append(ops.NarrowUpdate(x.values, z.gradient, *learning))
-        return plan.activate(self, z, fused=not by_row)
+        plan.products += x.size * z.size
+        if sparse or plan.few_rows:
+            products.emit_by_row(plan, sparse or x.values, weights, bias, z)
+            return plan.activate(self, z)
+        emit = products.emit_paired if plan.bfloat16 and min(x.size, z.size) >= 32 else products.emit_plain
+        emit(plan, x, weights, bias, z, plan.fused_activation(self, z))
+        return plan.activate(self, z, fused=True)
 
 
 @dataclass(eq=False)

@@ -54,8 +54,10 @@ class Options:
 class _Fit:
     def __init__(self, network: "Network", options: Options, X: Any, y: Any) -> None:
         self.network, self.options = network, options
-        precision = "float64" if isinstance(network.optimizer, LBFGS) else options.precision
-        self.examples = network.examples(X, y, options.sample_weight, precision)
+        self.precision = options.precision or network.precision
+        if isinstance(network.optimizer, LBFGS):
+            self.precision = "float64"
+        self.examples = network.examples(X, y, options.sample_weight, self.precision)
         self.validation = None if options.validation is None else network.examples(*options.validation)
         count = len(self.examples.inputs)
         self.rows = np.arange(count) if options.rows is None else data.as_order(options.rows, count)
@@ -72,7 +74,9 @@ class _Fit:
     def recipe(self, batch_size: int) -> Recipe:
         network = self.network
         batch_size = min(int(batch_size), len(self.rows))
-        return Recipe.of(network.blueprint, network.loss, network.optimizer.rule, batch_size, self.examples)
+        return Recipe(
+            network.blueprint, network.loss, network.optimizer.rule, batch_size, self.examples, self.precision
+        )
 
     def stepper(self, recipe: Recipe) -> Stepper:
         """The network's stepper from its last fit, if it still applies, with the optimizer's state in it."""
@@ -81,6 +85,7 @@ class _Fit:
             network._stepper = stepper = Stepper(recipe, network.optimizer_state)
             network._optimizer_state = None
         stepper.attach(self.examples, network.n_threads)
+        network.precision_used = stepper.recipe.precision
         return stepper
 
     def record(self, loss: float, rows: int) -> Epoch:
@@ -93,7 +98,7 @@ class _Fit:
             network.optimizer_state = None
             raise ValueError(
                 f"Training diverged in epoch {network.counters.epochs}: the loss is {loss}."
-                " Start from new weights, with inputs and targets scaled to about -1 to 1 or a lower learning rate."
+                " Start from new weights, with data scaled to about -1 to 1 or a lower learning rate."
             )
         return network.history[-1]
 
@@ -126,18 +131,20 @@ class _Fit:
 
     def outdated(self, stepper: Stepper) -> bool:
         """Whether the caller replaced something since the last epoch, or fitted on other data meanwhile."""
-        network = self.network
+        network, recipe = self.network, stepper.recipe
         return (
             stepper.examples is not self.examples
             or stepper is not network._stepper
-            or stepper.recipe[:3] != (network.blueprint, network.loss, network.optimizer.rule)
-            or stepper.recipe.paces != [each.pace for each in stepper.copies]
+            or (recipe.blueprint, recipe.loss, recipe.rule)
+            != (network.blueprint, network.loss, network.optimizer.rule)
+            or recipe.paces != [each.pace for each in stepper.copies]
         )
 
     def by_lbfgs(self, optimizer: LBFGS, stop: Callable[[Epoch], bool]) -> None:
         network, options = self.network, self.options
         stepper = Stepper(self.recipe(_LBFGS_BATCH_SIZE))
         stepper.attach(self.examples, network.n_threads)
+        network.precision_used = stepper.recipe.precision
         done = itertools.count(1)
         with self.reporting() as report:
 

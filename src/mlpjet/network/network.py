@@ -23,13 +23,13 @@ from mlpjet.network.training import Counters, Epoch, full_gradient
 from mlpjet.plan.builder import Plan
 from mlpjet.plan.memory import Array, Parameter
 
-PRECISIONS = ("float32", "float64")
+PRECISIONS = {"float32": "float32", "float64": "float64", "bfloat16": "float32"}  # and the dtype of each
 
 
-def _require_precision(precision: str) -> str:
+def _dtype_of(precision: str) -> str:
     if not isinstance(precision, str) or precision not in PRECISIONS:
         raise ValueError(f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}.")
-    return precision
+    return PRECISIONS[precision]
 
 
 class _LiveArrays(list[np.ndarray]):
@@ -85,7 +85,6 @@ class Network(Model):
         self.layers = _distinct(layers, set())
         if not self.layers:
             raise ValueError("A network needs at least one layer.")
-        _require_precision(precision)
         for name, value, least in ("n_threads", n_threads, -1), ("random_state", random_state, 0):
             if value is not None:
                 require_whole(name, value, least)
@@ -96,6 +95,7 @@ class Network(Model):
         self.input_shape: Shape | None = None
         self.history: list[Epoch] = []
         self.counters = Counters()
+        self.precision_used: str | None = None  # by the products of the last fit
         self.lbfgs_result: LbfgsResult | None = None
         self._ready: tuple[Blueprint, Predictor] | None = None
         self._stepper: Stepper | None = None
@@ -108,7 +108,14 @@ class Network(Model):
             value = choose_loss(value, getattr(self.layers[-1], "activation", None))
         elif name == "optimizer":
             value = choose_optimizer(value, perceptron=self.loss.link == "step")
+        elif name == "precision":
+            _dtype_of(value)
         super().__setattr__(name, value)
+
+    @property
+    def dtype(self) -> str:
+        """The type of the weights and of prediction."""
+        return PRECISIONS[self.precision]
 
     @property
     def optimizer_state(self) -> OptimizerState | None:
@@ -147,13 +154,13 @@ class Network(Model):
         if input_shape is None:
             raise ValueError("The network has no input shape yet: fit it, or give input_shape=.")
         self.layers = _distinct(self.layers, set())
-        blueprint = Blueprint(self.layers, input_shape, _require_precision(self.precision), self.seed)
+        blueprint = Blueprint(self.layers, input_shape, self.dtype, self.seed)
         self.input_shape, self._ready = input_shape, (blueprint, Predictor(blueprint))
         return self._ready
 
     def _current(self) -> tuple[Blueprint, Predictor]:
         ready = self._ready
-        if ready and ready[0].describes(self.layers) and ready[0].dtype == self.precision:
+        if ready and ready[0].describes(self.layers) and ready[0].dtype == self.dtype:
             return ready
         return self._prepare(self.input_shape)
 
@@ -183,7 +190,7 @@ class Network(Model):
     def prediction_plan(self) -> Plan:
         """The ops that `forward` runs; `plan.outputs` has each layer's tensor."""
         plan = Plan(batch_size=1)
-        self.blueprint.emit_forward(plan, Array("X", self.precision))
+        self.blueprint.emit_forward(plan, Array("X", self.dtype))
         return plan
 
     # Prediction
@@ -204,13 +211,13 @@ class Network(Model):
 
     def forward(self, X: Any, *, raw: bool = False) -> np.ndarray:
         """The last layer's output for each row of `X`; with `raw`, before its activation."""
-        if type(X) is np.ndarray and X.shape[1:] == self.input_shape and X.dtype == self.precision:
+        if type(X) is np.ndarray and X.shape[1:] == self.input_shape and X.dtype == self.dtype:
             predictor = self._current()[1]
             if 0 < len(X) <= predictor.small_input:
                 output = predictor.forward_small(X if X.ndim == 2 else X.reshape(len(X), -1), raw)
                 if output is not None:
                     return output
-        inputs = self._inputs(X, self.precision)
+        inputs = self._inputs(X, self.dtype)
         return self._current()[1].outputs(inputs, (self.layers[-1],), raw, self.n_threads)[0]
 
     __call__ = forward
@@ -228,7 +235,7 @@ class Network(Model):
 
     def activations(self, X: Any, layers: Iterable[Layer] | None = None) -> list[np.ndarray]:
         """The output of every layer for each row of `X`, or of just `layers`, which may be nested ones."""
-        inputs = self._inputs(X, self.precision)
+        inputs = self._inputs(X, self.dtype)
         return self._current()[1].outputs(inputs, tuple(layers or self.layers), False, self.n_threads)
 
     # Learning
@@ -237,7 +244,7 @@ class Network(Model):
         self, X: Any, y: Any, sample_weight: Any = None, precision: str | None = None
     ) -> data.Examples:
         """Check data against the network, building it if need be."""
-        dtype = _require_precision(precision or self.precision)
+        dtype = _dtype_of(precision or self.precision)
         inputs = data.as_inputs(X, dtype)
         if len(inputs) == 0:
             raise ValueError("X has no rows.")
@@ -269,7 +276,9 @@ class Network(Model):
         With `noise`, dropout and augmentation apply, the same way on every call.
         """
         examples = self.examples(X, y, sample_weight)
-        recipe = Recipe.of(self.blueprint, self.loss, SUM_GRADIENT, len(examples.inputs), examples)
+        recipe = Recipe(
+            self.blueprint, self.loss, SUM_GRADIENT, len(examples.inputs), examples, self.precision
+        )
         stepper = Stepper(recipe)
         stepper.attach(examples, self.n_threads)
         loss = full_gradient(stepper, np.arange(len(examples.inputs)), float(noise))

@@ -3,11 +3,10 @@
 import copy
 import math
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
-from mlpjet.cpu.host import CACHE_LINE, require_memory, thread_limit
+from mlpjet.cpu.host import CACHE_LINE, bfloat16_support, require_memory, thread_limit
 from mlpjet.cpu.program import Program
 from mlpjet.cpu.workers import Governor
 from mlpjet.cpu.working_copy import WorkingCopy
@@ -44,7 +43,8 @@ class OptimizerState:
     arrays: list[np.ndarray] = field(default_factory=list, repr=False)
 
 
-class Recipe(NamedTuple):
+@dataclass(init=False)
+class Recipe:
     """What a training plan depends on."""
 
     blueprint: Blueprint
@@ -52,30 +52,26 @@ class Recipe(NamedTuple):
     rule: Rule
     paces: list[float]
     batch_size: int
-    dtype: str
+    precision: str  # that the processor can do
     source: Array | SparseInput
     skip_zeros: bool
     weighted: bool
     target_columns: int
 
-    @classmethod
-    def of(
-        cls, blueprint: Blueprint, loss: Loss, rule: Rule, batch_size: int, examples: Examples
-    ) -> "Recipe":
-        inputs, weighted = examples.inputs, examples.weights is not None
-        dtype = "float32" if examples.targets.itemsize == 4 else "float64"
-        return cls(
-            blueprint,
-            copy.copy(loss),
-            rule,
-            blueprint.paces(),
-            batch_size,
-            dtype,
-            inputs.source,
-            inputs.mostly_zeros,
-            weighted,
-            examples.targets.shape[1],
-        )
+    def __init__(
+        self,
+        blueprint: Blueprint,
+        loss: Loss,
+        rule: Rule,
+        batch_size: int,
+        examples: Examples,
+        precision: str,
+    ) -> None:
+        self.blueprint, self.loss, self.rule, self.batch_size = blueprint, copy.copy(loss), rule, batch_size
+        self.paces, self.dtype = blueprint.paces(), "float64" if precision == "float64" else "float32"
+        self.precision = precision if bfloat16_support() else self.dtype
+        self.source, self.skip_zeros = examples.inputs.source, examples.inputs.mostly_zeros
+        self.weighted, self.target_columns = examples.weights is not None, examples.targets.shape[1]
 
 
 class Stepper:
@@ -86,6 +82,7 @@ class Stepper:
         self.recipe, self.steps_taken = recipe, 0
         self.examples: Examples | None = None
         plan = Plan(recipe.batch_size, recipe.rule, _ORDER, raw_layer(blueprint, loss))
+        plan.bfloat16 = recipe.precision == "bfloat16"
         output = blueprint.emit_forward(plan, recipe.source, skip_zeros=recipe.skip_zeros)
         if not plan.updates:
             raise ValueError("The network has no layer that learns.")
@@ -94,9 +91,8 @@ class Stepper:
         plan.forward.append(ops.Gather(self._target, _ORDER, target, None))
         if weight:
             plan.forward.append(ops.Gather(self._weight, _ORDER, weight, None))
-        total = Totals(
-            -(-recipe.batch_size // 4) * CACHE_LINE // 8
-        )  # a line for each of the narrowest panels
+        narrowest_panels = -(-recipe.batch_size // 4)
+        total = Totals(narrowest_panels * CACHE_LINE // 8)  # a line each, so that threads share none
         plan.forward.append(loss.op(output, target, weight, total))
 
         size = blueprint.size * (2 + recipe.rule.state_size) * np.dtype(recipe.dtype).itemsize
@@ -111,10 +107,7 @@ class Stepper:
         self._program.bind_all(self.copies)
         if state is not None:
             self._resume(state)
-        self._loss, self._penalties = (
-            self._program.buffers[total],
-            [self._program.buffers[x] for x in plan.penalties],
-        )
+        self._loss, *self._penalties = (self._program.buffers[each] for each in (total, *plan.penalties))
         self._pairs = [pair for each, working in self.copies.items() for pair in working.pairs(0, each.array)]
         self.work = 3 * plan.products * recipe.batch_size + _WORK_PER_UPDATE * blueprint.size
         self._governor: Governor | None = None

@@ -24,6 +24,7 @@ class Plan:
     order: Array | None = None
     raw_layer: Any = None  # the layer whose activation is left out, because the loss includes it
     few_rows: bool = False
+    bfloat16: bool = False
     sparse: SparseInput | None = None  # input that the first layer has yet to read
     blank_input: bool = False  # many inputs are zero in whole panels; until the first product is emitted
 
@@ -45,7 +46,8 @@ class Plan:
     @property
     def dense_weights(self) -> set[Parameter]:
         """The parameters that only whole-panel products read."""
-        return {op.weights for op in self.forward if isinstance(op, ops.Dense)}
+        readers = (op for op in (*self.prepare, *self.forward) if isinstance(op, ops.Dense | ops.PairWeights))
+        return {op.weights for op in readers if isinstance(op.weights, Parameter)}
 
     def tensor(self, shape: tuple[int, ...], *, learns: bool = True) -> Tensor:
         """A new tensor; `learns` says that a learned parameter comes before it."""
@@ -73,13 +75,13 @@ class Plan:
         sparse, self.sparse = self.sparse, None
         return sparse
 
-    def find_filled(self, x: Tensor) -> ops.Filled | None:
+    def find_filled(self, x: Batch) -> ops.Filled | None:
         """List the features that the first product must not skip, if the input has blanks to skip."""
         blank, self.blank_input = self.blank_input, False
-        if not blank or x.gradient:
+        if not blank:
             return None
-        filled = ops.Filled(Indices(x.size), Indices(x.size + 1))
-        self.forward.append(ops.FindFilled(x.values, filled))
+        filled = ops.Filled(Indices(x.columns), Indices(x.columns + 1))
+        self.forward.append(ops.FindFilled(x, filled))
         return filled
 
     def _formula(self, layer: Any) -> ActivationFormula:

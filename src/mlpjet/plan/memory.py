@@ -49,6 +49,10 @@ class Table(Buffer):
     rows: int = 1
 
 
+class Strips(Table):
+    """A matrix laid out like a dense layer's weights."""
+
+
 class Partials(Table):
     """A matrix for each panel (group of samples), to be summed in a fixed order whatever the thread count."""
 

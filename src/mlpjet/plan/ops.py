@@ -18,6 +18,7 @@ from mlpjet.plan.memory import (
     Rows,
     SparseInput,
     Squares,
+    Strips,
     Sums,
     Table,
     Totals,
@@ -107,11 +108,12 @@ class Dense(Op):
 
     x: Batch
     filled: Filled | None
-    weights: Parameter
+    weights: Parameter | Strips
     bias: Parameter
     activation: ActivationFormula
     y: Batch
     slope: Batch | None
+    paired: bool
 
 
 class DenseByRow(Op):
@@ -126,9 +128,10 @@ class DenseByRow(Op):
 
 class DenseBackward(Op):
     dy: Batch
-    weights: Parameter
+    weights: Parameter | Strips
     dx: Batch
     sloped: bool
+    paired: bool
 
 
 class DenseUpdate(Op):
@@ -139,6 +142,7 @@ class DenseUpdate(Op):
     dy: Rows
     weights: Learning
     bias: Learning
+    paired: bool
 
 
 class NarrowUpdate(Op):
@@ -167,6 +171,25 @@ class Update(Op):
 
     gradient: Table | Sums
     learning: Learning
+
+
+# bfloat16: the operands of a `paired` product hold two rounded numbers in each place
+
+
+class PairFeatures(Op):
+    x: Batch
+    y: Batch
+
+
+class PairSamples(Op):
+    x: Batch
+    y: Batch
+
+
+class PairWeights(Op):
+    weights: Parameter
+    by_inputs: Strips
+    by_outputs: Strips | None
 
 
 # One value at a time

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from mlpjet.cpu.kernels.common import is_short, kernel, put, put_activation
-from mlpjet.cpu.kernels.dense import sample_terms, weight_terms
+from mlpjet.cpu.kernels.dense import weight_terms
+from mlpjet.cpu.kernels.dense_update import column_sums, sample_terms
 from mlpjet.cpu.kernels.rows import transpose_strip
 from mlpjet.cpu.kernels.tile import TILE_ROWS, lanes_covering, product, row_strips
 from mlpjet.cpu.kernels.windows import covering, inside, positions
-from mlpjet.cpu.tracing.control import Variable, loop
+from mlpjet.cpu.tracing.control import loop
 from mlpjet.cpu.tracing.values import current, splat
 from mlpjet.plan import ops
 
@@ -93,11 +94,8 @@ def _add_row_of_outputs(op: Any, panel: Any, y: Any, column: Any, lanes: int) ->
 
         for r, gradient in product(rows, terms, lambda r: so_far(op.weights.at(panel, row + r))):
             (op.weights.at(panel, row + r) + column).store(gradient)
-    sums = [Variable(splat(0, lanes)) for _ in range(4)]
-    for sample in loop(0, window.out_width * width, len(sums)):
-        for i, total in enumerate(sums):
-            total.value += (transposed + (sample + i) * width).load(lanes)
-    (op.bias.at(panel) + column).store(sum((total.value for total in sums), so_far(op.bias.at(panel))))
+    sums = column_sums(transposed, window.out_width * width, lanes)
+    (op.bias.at(panel) + column).store(so_far(op.bias.at(panel)) + sums)
 
 
 @kernel(ops.Pad)

@@ -8,7 +8,8 @@ import numpy as np
 
 from mlpjet.cpu.host import Machine
 from mlpjet.cpu.kernels.common import kernel, samples_in, source_row
-from mlpjet.cpu.kernels.update import Learner, learn_bias
+from mlpjet.cpu.kernels.dense_update import column_sums
+from mlpjet.cpu.kernels.update import Learner
 from mlpjet.cpu.tracing.control import Variable, loop, when
 from mlpjet.cpu.tracing.pointers import Pointer, View
 from mlpjet.cpu.tracing.values import INT64, current, splat
@@ -114,4 +115,6 @@ def sparse_update(op: Any, step: Any, first: Any, last: Any) -> None:
             touched[row] = 0
         learner.record_penalty(unit)
     with when(first == 0):
-        learn_bias(op, step, 0, weights.columns)
+        for column in loop(0, weights.columns, machine.lanes):
+            dy = op.dy.at(column // machine.width) + column % machine.width
+            Learner(op.bias, step).learn(0, column, column_sums(dy, step.count, machine.lanes))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from mlpjet.cpu.tracing.control import Variable, cases, loop
+from mlpjet.cpu.tracing.pairs import add_paired_products
 from mlpjet.cpu.tracing.pointers import Pointer
 from mlpjet.cpu.tracing.values import INT64, as_value, current
 
@@ -13,8 +14,12 @@ TILE_ROWS = 6  # with two vectors each: 12 sums, 2 operands and a factor in 16 r
 Terms = Callable[[], Iterator[tuple[Callable[[int], Any], Any]]]
 
 
+def multiply_add(total: Any, factor: Any, vector: Any, paired: bool) -> Any:
+    return add_paired_products(total, factor, vector) if paired else total + factor * vector
+
+
 def product(
-    rows: Any, terms: Terms, start: Callable[[int], Any], *, short_finish: bool = False
+    rows: Any, terms: Terms, start: Callable[[int], Any], *, paired: bool = False, short_finish: bool = False
 ) -> Iterator[tuple[Any, Any]]:
     """Yield (r, start(r) + the sum of factor(r) * vector) for each r below `rows`.
 
@@ -27,7 +32,7 @@ def product(
         sums = [Variable(start(r)) for r in range(count)]
         for factor, vector in terms():
             for r, total in enumerate(sums):
-                total.value += factor(r) * vector
+                total.value = multiply_add(total.value, factor(r), vector, paired)
         lanes = sums[0].value.lanes
         for r, total in enumerate(sums):
             if short_finish:

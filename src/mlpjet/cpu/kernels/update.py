@@ -6,7 +6,6 @@ import numpy as np
 
 from mlpjet.cpu.host import CACHE_LINE, Machine
 from mlpjet.cpu.kernels.common import kernel
-from mlpjet.cpu.kernels.tile import lanes_covering
 from mlpjet.cpu.layout import STRIP
 from mlpjet.cpu.tracing.control import Variable, loop
 from mlpjet.cpu.tracing.values import FLOAT64, current, splat
@@ -48,18 +47,6 @@ class Learner:
         if self._learning.penalty is not None:
             penalty = self._squares.value.total().to(FLOAT64) * (0.5 * self._step.l2)
             self._learning.penalty.start[unit] += penalty * self._step.count
-
-
-def learn_bias(op: Any, step: Any, begin: Any, end: Any) -> None:
-    """Update these columns of a dense layer's bias by the column sums of `op.dy`."""
-    width = current.machine.width
-    for column in loop(begin, end, width):
-        for lanes in lanes_covering(end - column):
-            sums = [Variable(splat(0, lanes)) for _ in range(4)]  # several, as each addition takes cycles
-            for sample in loop(0, step.count, len(sums)):
-                for i, total in enumerate(sums):
-                    total.value += op.dy.at(column // width, sample + i).load(lanes)
-            Learner(op.bias, step).learn(0, column, sum(total.value for total in sums))
 
 
 def _units(op: ops.Update, machine: Machine) -> int:

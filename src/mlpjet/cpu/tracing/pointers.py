@@ -126,7 +126,7 @@ def transposed_columns(rows: Sequence[Pointer]) -> list[Value]:
     The loads do half of the transposition, so that no shuffle has to cross a 16-byte boundary.
     """
     size = 16 // current.machine.itemsize
-    vectors = [_joined([row.load_raw(size) for row in rows[i::size]]).to(rows[0].loaded) for i in range(size)]
+    vectors = [joined([row.load_raw(size) for row in rows[i::size]]).to(rows[0].loaded) for i in range(size)]
     half = size // 2
     zipped = [i // size * size + i % size // 2 + i % 2 * len(rows) for i in range(len(rows))]
     for _ in range(size.bit_length() - 1):
@@ -135,7 +135,7 @@ def transposed_columns(rows: Sequence[Pointer]) -> list[Value]:
     return vectors
 
 
-def _joined(parts: list[Value]) -> Value:
+def joined(parts: list[Value]) -> Value:
     while len(parts) > 1:
         parts = [a.pick(range(2 * (a.lanes or 1)), b) for a, b in zip(parts[::2], parts[1::2], strict=True)]
     return parts[0]

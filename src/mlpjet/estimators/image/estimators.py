@@ -37,6 +37,7 @@ class _ImageEstimator(Model, BaseEstimator):
     size: the long side, or (height, width), to bring images to. By default their own, up to 64.
     time_limit: seconds for the whole fit. Unless `quality` is "fast" or `epochs` is given, spare time is
         used to train for up to ten times as long.
+    precision: "bfloat16" rounds the products of dense layers while training, where the processor can.
     progress: show the loss and the time left on standard error.
     """
 
@@ -52,6 +53,7 @@ class _ImageEstimator(Model, BaseEstimator):
         augment: str | bool | Augment | None = "auto",
         size: int | tuple[int, int] | None = None,
         time_limit: float | None = None,
+        precision: str = "float32",
         progress: bool = False,
         n_threads: int | None = None,
         random_state: Any = None,
@@ -65,6 +67,7 @@ class _ImageEstimator(Model, BaseEstimator):
         self.augment = augment
         self.size = size
         self.time_limit = time_limit
+        self.precision = precision
         self.progress = progress
         self.n_threads = n_threads
         self.random_state = random_state
@@ -133,7 +136,9 @@ class _ImageEstimator(Model, BaseEstimator):
         task = Task(form, images, targets, None if weights is None else weights[:, 0], classes)
         recipe, seed = self._recipe(task), int(check_random_state(self.random_state).randint(2**31))
         body = recipe.layers(form.shape) if isinstance(self.architecture, str) else self.architecture
-        network = task.network(body, None, recipe, n_threads=self.n_threads, random_state=seed)
+        network = task.network(
+            body, None, recipe, precision=self.precision, n_threads=self.n_threads, random_state=seed
+        )
         if augment := self._augmentation(task, seed, began + _PILOT_SHARE * limit):
             network.layers.insert(0, replace(augment))
         left = None if self.time_limit is None else max(0.0, began + limit - time.perf_counter())
