@@ -76,7 +76,7 @@ def _jax_layer(layer: layers.Layer, x: Any, weights: Any, key: Any, raw: bool) -
         case layers.Flatten():
             x = x.reshape(len(x), -1)
     activation = "identity" if raw else getattr(layer, "activation", "identity")
-    return getattr(jax.nn, activation)(x)
+    return jax.nn.gelu(x, approximate=False) if activation == "gelu" else getattr(jax.nn, activation)(x)
 
 
 def jax_epoch(

@@ -37,7 +37,8 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
     time_limit: seconds after which training stops.
     callbacks: functions called as `callback(model, epoch)` after each epoch; returning True stops the fit.
     progress: show a progress bar on standard error.
-    precision: the arithmetic of training. "float64" reproduces scikit-learn's weights.
+    precision: the arithmetic of training. "float64" reproduces scikit-learn's weights; "bfloat16" is
+        faster where the processor has it, and `network_.precision_used` says whether it ran.
     n_threads: by default, as many as the process may use. The weights do not depend on it.
 
     `activation` may also be "leaky_relu", "silu", "gelu" or a registered name.
@@ -178,7 +179,7 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
         if self.out_activation_ == "softmax":
             return CrossEntropy(clip=clip)
         # float32 cannot tell 1 from 1 less float64's epsilon, so that loss goes unclipped.
-        narrowed = dtype == np.float64 and self.precision == "float32" and self.solver != "lbfgs"
+        narrowed = dtype == np.float64 and self.precision != "float64" and self.solver != "lbfgs"
         return BinaryCrossEntropy(clip=0.0 if narrowed else clip)
 
     def _stratifies(self) -> bool:

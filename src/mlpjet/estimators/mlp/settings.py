@@ -30,7 +30,7 @@ CONSTRAINTS: dict[str, list[Any]] = {
     "scoring": [str, callable, None],
     "time_limit": [Interval(Real, 0, None, closed="neither"), None],
     "callbacks": [list, tuple, callable, None],
-    "precision": [StrOptions({"float32", "float64"})],
+    "precision": [StrOptions({"float32", "float64", "bfloat16"})],
     "n_threads": [_COUNT, Options(Integral, {-1}), None],
     **{name: [_COUNT] for name in ("max_iter", "max_fun")},
     **{name: [POSITIVE] for name in ("learning_rate_init", "epsilon")},

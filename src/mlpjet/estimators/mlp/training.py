@@ -112,10 +112,10 @@ class Training:
         given = samples.X, samples.targets, 1 if self.incremental else self.model.max_iter
         if self.network.precision == "float32":
             return self.network.train(*given, precision=self.model.precision, **options)
-        if self.model.precision == "float32" and not samples.outgrow_float32():
+        if self.model.precision != "float64" and not samples.outgrow_float32():
             # One number beyond float32's range calls for float64 too. Any other fault is raised again below.
             with suppress(ValueError):
-                return self.network.train(*given, precision="float32", **options)
+                return self.network.train(*given, precision=self.model.precision, **options)
         return self.network.train(*given, precision="float64", **options)
 
     def _after(self, epoch: Epoch) -> bool:
