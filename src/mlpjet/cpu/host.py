@@ -69,11 +69,13 @@ def bfloat16_support() -> str | None:
 
 
 def machine_for(dtype: str, batch_size: int) -> Machine:
-    """Panels are two registers wide, or four where 32 registers allow it and the batch fills them."""
-    narrow, wide = (Machine(dtype, vector_bytes(), vectors, bfloat16_support()) for vectors in (2, 4))
-    has_32_registers = IS_ARM or narrow.vector_bytes == 64
+    """Panels are two registers wide; one if the batch fits in it; four if there are 32 and it fills them."""
+    single, double, wide = (Machine(dtype, vector_bytes(), count, bfloat16_support()) for count in (1, 2, 4))
+    if batch_size <= single.width and single.width >= 8:
+        return single
+    has_32_registers = IS_ARM or wide.vector_bytes == 64
     fills_wide = batch_size >= 2 * wide.width and -batch_size % wide.width <= batch_size / 16
-    return wide if has_32_registers and fills_wide else narrow
+    return wide if has_32_registers and fills_wide else double
 
 
 def thread_limit(n_threads: int | None) -> int:

@@ -17,6 +17,7 @@ from mlpjet.plan.builder import Plan, WholeBatch
 from mlpjet.plan.memory import Array, Buffer, Parameter
 from mlpjet.plan.ops import Op
 
+_CACHED_BYTES = 512 * 1024
 GUARD_BYTES = CACHE_LINE  # between buffers; nothing may ever write there
 
 
@@ -81,9 +82,14 @@ class Program:
                 tasks += [kernel_address(op, key, self.machine), words_address, units]
                 words_address += 8 * len(words)
             starts.append(starts[0] + len(tasks))
-        return np.array(
-            [len(phases), self.machine.width, schedule.yield_address(), *starts, *tasks], np.int64
-        )
+        header = len(phases), self.machine.width, self._panels_at_a_time(), schedule.yield_address()
+        return np.array([*header, *starts, *tasks], np.int64)
+
+    def _panels_at_a_time(self) -> int:
+        """As few as stay cached, but enough that reading the weights again costs little beside them."""
+        weights = sum(each.rows * each.columns for each in self._descriptors if isinstance(each, Parameter))
+        wanted = max(_CACHED_BYTES, 2 * weights * self.machine.itemsize)
+        return max(1, wanted * self.panels // self.arena.size)
 
     def bind(self, name: Array | Parameter, array: np.ndarray | WorkingCopy) -> None:
         """Point `name` at a vector, a matrix or a working copy."""

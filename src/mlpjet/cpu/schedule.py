@@ -5,7 +5,7 @@ import sys
 from functools import cache
 
 # A schedule is these words, then the index where each phase's tasks start and the last one ends, then tasks.
-PHASES, PANEL_WIDTH, YIELD_ADDRESS, PHASE_STARTS = range(4)
+PHASES, PANEL_WIDTH, PANELS_AT_A_TIME, YIELD_ADDRESS, PHASE_STARTS = range(5)
 TASK_WORDS, EVERY_PANEL = 3, -1
 # A job is these words, then a claim for each piece. Words that threads write have 128 bytes to themselves.
 STEPS_ADDRESS, STEP_COUNT, PIECES = range(3)

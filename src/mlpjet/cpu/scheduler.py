@@ -18,6 +18,7 @@ from mlpjet.cpu.schedule import (
     DONE,
     EVERY_PANEL,
     PANEL_WIDTH,
+    PANELS_AT_A_TIME,
     PHASE_STARTS,
     PHASES,
     PIECES,
@@ -112,13 +113,19 @@ def _do_piece(schedule: Any, job: Any, serial: int, piece: int) -> None:
     phase, pieces, width = serial % schedule[PHASES], job[PIECES], schedule[PANEL_WIDTH]
     step = job[STEPS_ADDRESS] + serial // schedule[PHASES] * _STEP_WORDS * 8
     panels = (_words_at((step,))[_STEP_COUNT_FIELD] + width - 1) // width
-    task = schedule[PHASE_STARTS + phase]
-    while task < schedule[PHASE_STARTS + phase + 1]:
-        units = panels if schedule[task + 2] == EVERY_PANEL else schedule[task + 2]
-        first, last = piece * units // pieces, (piece + 1) * units // pieces
-        if first < last:
-            _call_kernel((schedule[task], schedule[task + 1], step, first, last))
-        task += TASK_WORDS
+    tasks, rounds = schedule[PHASE_STARTS + phase], 1
+    if schedule[tasks + 2] == EVERY_PANEL:  # a few panels go through all the tasks while they are cached
+        rounds = (panels - 1) // (pieces * schedule[PANELS_AT_A_TIME]) + 1
+    part, parts = piece * rounds, pieces * rounds
+    while part < (piece + 1) * rounds:
+        task = tasks
+        while task < schedule[PHASE_STARTS + phase + 1]:
+            units = panels if schedule[task + 2] == EVERY_PANEL else schedule[task + 2]
+            first, last = part * units // parts, (part + 1) * units // parts
+            if first < last:
+                _call_kernel((schedule[task], schedule[task + 1], step, first, last))
+            task += TASK_WORDS
+        part += 1
 
 
 def work(schedule: Any, job: Any, thread: int, threads: int) -> None:

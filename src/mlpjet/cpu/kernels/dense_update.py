@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mlpjet.cpu.host import Machine
+from mlpjet.cpu.host import CACHE_LINE, Machine
 from mlpjet.cpu.kernels.common import kernel, samples_in
 from mlpjet.cpu.kernels.tile import TILE_ROWS, lanes_covering, multiply_add, product, row_strips
 from mlpjet.cpu.kernels.update import Learner
@@ -45,6 +45,10 @@ def _gradient_terms(op: Any, step: Any, row: Any, rows: Any, strip: Any, lanes: 
             before = op.filled.before.at(panel)
             depth = np.where(before[(row + rows + packed - 1) // packed] > before[row // packed], depth, 0)
         x, dy = op.x.at(panel, row), op.dy.at(strip, panel * width)
+        for ahead in range(0, TILE_ROWS * width, CACHE_LINE // current.machine.itemsize):
+            (
+                op.x.at(panel + 2, row) + ahead
+            ).prefetch()  # panels lie too far apart for the processor to guess
         yield from sample_terms(x, dy, depth, lanes, lambda r: r * width)
 
 

@@ -21,6 +21,7 @@ from mlpjet.layers.base import require_whole, require_within, walk
 from mlpjet.model import Model
 from mlpjet.network.data import as_columns, as_weights
 from mlpjet.network.losses import log_softmax
+from mlpjet.network.network import Network
 
 _PILOT_SHARE = 0.15  # of a time limit
 # A time limit from which the best quality's larger network can train for long enough, for 60,000 images.
@@ -126,6 +127,14 @@ class _ImageEstimator(Model, BaseEstimator):
         effort = 0.4 if self.quality == "fast" else 1.0
         return choose_augmentation(task, self._kind == "cnn", effort, seed, self.n_threads, deadline)
 
+    def _network(self, task: Task, recipe: Recipe, augment: Augment | None, seed: int) -> Network:
+        if augment and augment.elastic and not recipe.filters:  # warping alone keeps an MLP from memorising
+            recipe = replace(recipe, dropout=0.0)
+        body = recipe.layers(task.form.shape) if isinstance(self.architecture, str) else self.architecture
+        return task.network(
+            body, augment, recipe, precision=self.precision, n_threads=self.n_threads, random_state=seed
+        )
+
     def _fit(self, X: Any, targets: np.ndarray, sample_weight: Any, classes: int) -> None:
         began, limit = time.perf_counter(), math.inf if self.time_limit is None else self.time_limit
         self._check_settings()
@@ -135,12 +144,9 @@ class _ImageEstimator(Model, BaseEstimator):
         weights = as_weights(sample_weight, len(images), "float32")
         task = Task(form, images, targets, None if weights is None else weights[:, 0], classes)
         recipe, seed = self._recipe(task), int(check_random_state(self.random_state).randint(2**31))
-        body = recipe.layers(form.shape) if isinstance(self.architecture, str) else self.architecture
-        network = task.network(
-            body, None, recipe, precision=self.precision, n_threads=self.n_threads, random_state=seed
-        )
-        if augment := self._augmentation(task, seed, began + _PILOT_SHARE * limit):
-            network.layers.insert(0, replace(augment))
+        self._network(task, recipe, None, seed)  # so that a mistake in the layers shows before any waiting
+        augment = self._augmentation(task, seed, began + _PILOT_SHARE * limit)
+        network = self._network(task, recipe, augment, seed)
         left = None if self.time_limit is None else max(0.0, began + limit - time.perf_counter())
         task.train(network, recipe, time_limit=left, progress=bool(self.progress))
         self.form_, self.network_, self.augmentation_ = form, network, augment

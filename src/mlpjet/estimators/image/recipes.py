@@ -19,7 +19,7 @@ class Recipe:
     dropout: float
     epochs: float
     learning_rate: float
-    weight_decay: float = 0.05
+    weight_decay: float = 0.1
     batch_size: int = 256
 
     def sized_for(self, rows: int) -> "Recipe":
@@ -39,9 +39,9 @@ class Recipe:
 
 
 RECIPES = {
-    ("mlp", "fast"): Recipe((), (256, 128), 0.0, 6, 4e-3),
-    ("mlp", "default"): Recipe((), (384, 256), 0.0, 30, 3e-3),
-    ("mlp", "best"): Recipe((), (768, 512, 256), 0.0, 100, 2e-3),
+    ("mlp", "fast"): Recipe((), (256, 128), 0.1, 6, 4e-3),
+    ("mlp", "default"): Recipe((), (512, 256), 0.2, 24, 4e-3),
+    ("mlp", "best"): Recipe((), (768, 512, 256), 0.25, 100, 2e-3),
     ("cnn", "fast"): Recipe((12, 24), (128,), 0.1, 3, 6e-3, batch_size=128),
     ("cnn", "default"): Recipe((24, 48), (128,), 0.25, 10, 4e-3, batch_size=128),
     ("cnn", "best"): Recipe((32, 64), (256,), 0.3, 30, 3e-3, batch_size=128),
