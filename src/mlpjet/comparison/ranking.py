@@ -50,6 +50,8 @@ def compare(
     require_within("time_limit", time_limit, 1e-9)
     if quality not in QUALITIES:
         raise ValueError(f"quality must be one of {', '.join(QUALITIES)}, not {quality!r}.")
+    if n_threads is not None:
+        require_whole("n_threads", n_threads, -1)
     table = as_table(X)
     inputs = table.without(name for name in (y, groups) if isinstance(name, str))
     schema = Schema.infer(inputs, column_types)
