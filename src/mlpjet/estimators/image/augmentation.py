@@ -16,25 +16,34 @@ _LEAST_ROWS = 20
 _PILOT = Recipe((), (64,), 0.0, 0, 4e-3, batch_size=64)
 
 
-def candidates(side: float) -> dict[str, Augment]:
+def candidates(side: float, warping: float = 1.0) -> dict[str, Augment]:
     """The sizes suit digits of 28 x 28, and scale with the image."""
     unit = side / 28
     return {
         "none": Augment(),
         "flip": Augment(flip=True),
         "shift": Augment(shift=max(1, round(unit))),
-        "warp": Augment(shift=1.5 * unit, rotation=10, scale=0.12, elastic=1.5 * unit),
+        "warp": Augment(
+            shift=1.5 * unit, rotation=10 * warping, scale=0.12 * warping, elastic=1.5 * unit * warping
+        ),
     }
 
 
 def choose_augmentation(
-    task: Task, convolutional: bool, effort: float, seed: int, n_threads: int | None, deadline: float
+    task: Task,
+    recipe: Recipe,
+    convolutional: bool,
+    effort: float,
+    seed: int,
+    n_threads: int | None,
+    deadline: float,
 ) -> Augment | None:
     """Train a small network with each candidate, and keep those that clearly help on rows it has not seen."""
     count = len(task.images) if task.weights is None else np.count_nonzero(task.weights)
     if count < _LEAST_ROWS or min(task.form.shape[:2]) < 4:
         return None
-    options = candidates(math.sqrt(task.form.height * task.form.width))
+    side = math.sqrt(task.form.height * task.form.width)
+    options = candidates(side)
     folds = _folds(task, int(effort * 2500), seed)
 
     def errors(augment: Augment) -> np.ndarray | None:
@@ -42,23 +51,24 @@ def choose_augmentation(
         for training, validation in folds:
             if time.perf_counter() > deadline:
                 return None
-            recipe = replace(
+            pilot = replace(
                 _PILOT, epochs=min(round(16 * (effort * 2500 / len(training.images)) ** 0.5), 100)
             )
-            body = [*_pilot_convolutions(task, convolutional), *recipe.layers(task.form.shape)]
-            network = task.network(body, augment, recipe, n_threads=1, random_state=seed)
-            training.train(network, recipe)
+            body = [*_pilot_convolutions(task, convolutional), *pilot.layers(task.form.shape)]
+            network = task.network(body, augment, pilot, n_threads=1, random_state=seed)
+            training.train(network, pilot)
             found.append(validation.errors(network))
         return np.concatenate(found)
 
     with ThreadPoolExecutor(thread_limit(n_threads)) as pool:
         results = dict(zip(options, pool.map(errors, options.values()), strict=True))
-    gains = {name: _gain(results["none"], found) for name, found in results.items()}
-    helpful = [name for name in ("shift", "warp") if gains[name][1] > 1]
-    best = max(helpful, key=lambda name: gains[name][0], default="none")
+    helps = {name: _evidence(results["none"], found) for name, found in results.items()}
+    # The real network is larger and trains for longer than the pilot, so a tie goes to the stronger kind.
+    warp = helps["warp"] > 1 and _evidence(results["warp"], results["shift"]) < 2
+    best = "warp" if warp else "shift" if helps["shift"] > 1 else "none"
     # Mirroring is all or nothing, and so can do the most harm: it needs stronger evidence.
-    flip = gains["flip"][1] > 2
-    return replace(options[best], flip=flip) if flip or best != "none" else None
+    flip = helps["flip"] > 2
+    return replace(candidates(side, recipe.warping)[best], flip=flip) if flip or best != "none" else None
 
 
 def _pilot_convolutions(task: Task, convolutional: bool) -> list[Layer]:
@@ -82,9 +92,9 @@ def _folds(task: Task, most_training_rows: int, seed: int) -> list[tuple[Task, T
     return folds
 
 
-def _gain(before: np.ndarray | None, after: np.ndarray | None) -> tuple[float, float]:
-    """The mean fall in error, and that in units of its standard error."""
+def _evidence(before: np.ndarray | None, after: np.ndarray | None) -> float:
+    """The mean fall in error, in units of its standard error."""
     if before is None or after is None:
-        return 0.0, 0.0
+        return 0.0
     fall = before - after
-    return float(fall.mean()), float(fall.mean() / (fall.std() / math.sqrt(len(fall)) + 1e-12))
+    return float(fall.mean() / (fall.std() / math.sqrt(len(fall)) + 1e-12))

@@ -17,7 +17,7 @@ from mlpjet.estimators.image.recipes import QUALITIES, RECIPES, Recipe
 from mlpjet.estimators.image.task import Task
 from mlpjet.images.form import ImageForm
 from mlpjet.layers import Augment, Conv2D, Layer, Rescale
-from mlpjet.layers.base import require_whole, require_within, walk
+from mlpjet.layers.base import require_whole, require_within, walk, with_shapes
 from mlpjet.model import Model
 from mlpjet.network.data import as_columns, as_weights
 from mlpjet.network.losses import log_softmax
@@ -119,18 +119,21 @@ class _ImageEstimator(Model, BaseEstimator):
         } | {"hidden": hidden}
         return replace(recipe, **{name: value for name, value in given.items() if value is not None})
 
-    def _augmentation(self, task: Task, seed: int, deadline: float) -> Augment | None:
+    def _augmentation(self, task: Task, recipe: Recipe, seed: int, deadline: float) -> Augment | None:
         if isinstance(self.augment, Augment):
             return self.augment
         if not self.augment or any(isinstance(layer, Augment) for layer in self._own_layers):
             return None
         effort = 0.4 if self.quality == "fast" else 1.0
-        return choose_augmentation(task, self._kind == "cnn", effort, seed, self.n_threads, deadline)
+        return choose_augmentation(task, recipe, self._kind == "cnn", effort, seed, self.n_threads, deadline)
+
+    def _body(self, task: Task, recipe: Recipe) -> Sequence[Layer]:
+        return recipe.layers(task.form.shape) if isinstance(self.architecture, str) else self.architecture
 
     def _network(self, task: Task, recipe: Recipe, augment: Augment | None, seed: int) -> Network:
         if augment and augment.elastic and not recipe.filters:  # warping alone keeps an MLP from memorising
             recipe = replace(recipe, dropout=0.0)
-        body = recipe.layers(task.form.shape) if isinstance(self.architecture, str) else self.architecture
+        body = self._body(task, recipe)
         return task.network(
             body, augment, recipe, precision=self.precision, n_threads=self.n_threads, random_state=seed
         )
@@ -144,8 +147,8 @@ class _ImageEstimator(Model, BaseEstimator):
         weights = as_weights(sample_weight, len(images), "float32")
         task = Task(form, images, targets, None if weights is None else weights[:, 0], classes)
         recipe, seed = self._recipe(task), int(check_random_state(self.random_state).randint(2**31))
-        self._network(task, recipe, None, seed)  # so that a mistake in the layers shows before any waiting
-        augment = self._augmentation(task, seed, began + _PILOT_SHARE * limit)
+        list(with_shapes(self._body(task, recipe), form.shape))  # a mistake shows before any waiting
+        augment = self._augmentation(task, recipe, seed, began + _PILOT_SHARE * limit)
         network = self._network(task, recipe, augment, seed)
         left = None if self.time_limit is None else max(0.0, began + limit - time.perf_counter())
         task.train(network, recipe, time_limit=left, progress=bool(self.progress))

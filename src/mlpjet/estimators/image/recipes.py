@@ -21,6 +21,7 @@ class Recipe:
     learning_rate: float
     weight_decay: float = 0.1
     batch_size: int = 256
+    warping: float = 1.0  # larger networks that train for longer gain from stronger warps
 
     def sized_for(self, rows: int) -> "Recipe":
         """Fewer images get more epochs of smaller batches, and still take less time."""
@@ -41,10 +42,10 @@ class Recipe:
 RECIPES = {
     ("mlp", "fast"): Recipe((), (256, 128), 0.1, 6, 4e-3),
     ("mlp", "default"): Recipe((), (512, 256), 0.2, 24, 4e-3),
-    ("mlp", "best"): Recipe((), (768, 512, 256), 0.25, 100, 2e-3),
+    ("mlp", "best"): Recipe((), (768, 512, 256), 0.25, 100, 2.5e-3, warping=1.35),
     ("cnn", "fast"): Recipe((12, 24), (128,), 0.1, 3, 6e-3, batch_size=128),
     ("cnn", "default"): Recipe((24, 48), (128,), 0.25, 10, 4e-3, batch_size=128),
-    ("cnn", "best"): Recipe((32, 64), (256,), 0.3, 30, 3e-3, batch_size=128),
+    ("cnn", "best"): Recipe((32, 64), (256,), 0.3, 30, 3e-3, batch_size=128, warping=1.2),
 }
 
 
