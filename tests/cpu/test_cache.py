@@ -26,12 +26,12 @@ def copy_package(source, folder):
     shutil.copytree(source, folder / "mlpjet", ignore=shutil.ignore_patterns("__pycache__", "data"))
 
 
-def cache_files(folder, pattern="*.nb?"):
+def cache_files(folder, pattern="*.kernel"):
     return {path: path.stat().st_mtime_ns for path in folder.rglob(pattern)}
 
 
 def start_in(folder, script, **variables):
-    return start_python("-c", script, paths=[folder], NUMBA_CACHE_DIR=None, **variables)
+    return start_python("-c", script, paths=[folder], **{"NUMBA_CACHE_DIR": folder / "cache"} | variables)
 
 
 def run_in(folder, script=PREDICT, **variables):
@@ -73,7 +73,7 @@ def test_racing_first_fits_succeed_and_give_notice_once(raced):
 def test_a_later_fit_compiles_nothing(install):
     before = cache_files(install)
     assert before
-    assert run_in(install, FIT) == (-1, 0)
+    assert run_in(install, FIT + "import sys; assert 'numba' not in sys.modules") == (-1, 0)
     assert cache_files(install) == before
 
 
@@ -92,13 +92,9 @@ def test_another_processor_gets_its_own_kernels(install):
 
 
 def test_damaged_files_are_replaced(install):
-    kinds = {
-        "Dense_*.nbc": lambda b: b[: len(b) // 2],
-        "Gather_*.nbi": lambda b: b"",
-        "Scatter_*.nbc": bytes.upper,
-    }
-    for pattern, damage in kinds.items():
-        paths = cache_files(install, f"*{pattern}")
+    kinds = {"Dense": lambda code: code[: len(code) // 2], "Gather": lambda _: b"", "Scatter": bytes.upper}
+    for kernel, damage in kinds.items():
+        paths = cache_files(install, f"{kernel}_*.kernel")
         assert paths
         for path in paths:
             path.write_bytes(damage(path.read_bytes()))
@@ -113,7 +109,7 @@ def test_no_folder_to_write_in(raced, tmp_path):
         package.with_name("__pycache__").touch()
     (tmp_path / "file").touch()
     homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "LOCALAPPDATA"], tmp_path / "file" / "home")
-    assert run_in(tmp_path, FIT, **homes) == (-1, 1)
+    assert run_in(tmp_path, FIT, NUMBA_CACHE_DIR=None, **homes) == (-1, 1)
     assert not cache_files(tmp_path)
 
 

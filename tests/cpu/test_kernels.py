@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import sparse
@@ -25,7 +25,7 @@ MACHINES = {
     "512-wide": ("512", st.sampled_from([128, 181, 191, 192]), 4),
 }
 every_machine = pytest.mark.parametrize("machine", MACHINES)
-few_examples = settings(max_examples=12)
+few_examples = settings(max_examples=12, phases=[Phase.generate])  # shrinking would take minutes
 widths = st.integers(1, 20) | st.sampled_from([31, 33, 47, 64, 65, 97, 129, 150])
 
 
@@ -54,6 +54,7 @@ def check(draw, machine, layers, make_X, precision="float32", form=fenced):
         for rows in X[:1], X[-3:], X, np.resize(X, (259, *X.shape[1:])):
             expected = oracle.forward(network, rows)
             assert_allclose(network.forward(form(rows, at_end)), expected, rtol=tolerance, atol=tolerance)
+        assert_allclose(network.activations(form(rows, at_end))[-1], expected, rtol=tolerance, atol=tolerance)
 
         outputs, order = expected.shape[1], np.random.default_rng(0).permutation(len(X))
         y = normal(len(X), outputs, seed=1, dtype=precision)
@@ -64,7 +65,8 @@ def check(draw, machine, layers, make_X, precision="float32", form=fenced):
             check_step(network, epochs, X[rows], y[rows], tolerance)
         epochs.close()
     trained_on = programs[-1].machine
-    assert (trained_on.vector_bytes * 8, trained_on.vectors) == (int(bits), vectors)
+    assert trained_on.vector_bytes * 8 == int(bits)
+    assert trained_on.vectors == (1 if batch_size <= trained_on.lanes else vectors)
 
 
 def check_step(network, epochs, X, y, tolerance):
@@ -92,7 +94,7 @@ def check_dense(draw, machine, precision):
 
 
 @every_machine
-@settings(max_examples=25)
+@settings(few_examples, max_examples=25)
 @given(data=st.data())
 def test_dense(machine, data):
     check_dense(data.draw, machine, "float32")
@@ -113,6 +115,27 @@ def test_sparse(machine, data, units, features, density):
         return normal(rows, features) * (np.random.default_rng(3).random((rows, features)) < density)
 
     check(data.draw, machine, [L.Dense(units), L.Dense(2)], make_X, form=as_sparse)
+
+
+@every_machine
+@settings(few_examples, max_examples=6)
+@given(data=st.data(), features=st.integers(32, 150), units=st.integers(32, 140), at_end=st.booleans())
+def test_dense_input_that_is_mostly_zeros(machine, data, features, units, at_end):
+    """From 512 rows on, the first layer skips the features that are blank in a whole panel."""
+    bits, batch_sizes, _ = MACHINES[machine]
+    rng, batch_size = np.random.default_rng(0), data.draw(batch_sizes)
+    filled = rng.random((520, features)) < rng.choice([0, 0, 0, 0.02, 0.5], features)
+    X, y = (normal(520, features) * filled).astype("float32"), normal(520, 5, dtype="float32")
+    X[:200] = 0
+    batches = np.arange(batch_size), np.arange(520 - batch_size, 520), np.arange(300, 299 + batch_size)
+    with pytest.MonkeyPatch.context() as patch, guarded(at_end):
+        patch.setenv("MLPJET_VECTOR_BITS", bits)
+        network = Network([L.Dense(units, "tanh"), L.Dense(5)], optimizer=optimizers.SGD(1.0), random_state=0)
+        stirred(network.build(features))
+        assert_allclose(network.forward(fenced(X, at_end)), oracle.forward(network, X), atol=3e-4)
+        epochs = network.train(fenced(X, at_end), y, 3, batch_size=batch_size, shuffle=batches)
+        for rows in batches:
+            check_step(network, epochs, X[rows], y[rows], 3e-4)
 
 
 @every_machine

@@ -218,7 +218,7 @@ def test_array_flavours_give_the_same_result_from_the_same_kernels(flavour, tmp_
     X, y = regression_data(dtype="float32")
     expected = regressor().fit(X, y)
     outputs = expected.forward(X), expected.forward(X[:1])
-    monkeypatch.setattr("mlpjet.cpu.compiler.compile_cached", lambda *_: pytest.fail("a kernel was compiled"))
+    monkeypatch.setattr("mlpjet.cpu.kernel_cache._load", lambda *_: pytest.fail("a new kernel was needed"))
     other = FLAVOURS[flavour](X, tmp_path)
     network = regressor().fit(other, np.asfortranarray(y))
     assert same_weights(network, expected)

@@ -25,6 +25,7 @@ import mlpjet
 from mlpjet import Network, losses, optimizers
 from mlpjet import layers as L
 from mlpjet.layers.base import walk
+from mlpjet.storage import _checksum
 
 
 def pooling(pool):
@@ -176,7 +177,8 @@ def test_a_foreign_file(content, saved):
 def test_a_file_can_name_only_the_packages_own_classes(name, saved):
     def renamed(header):
         assert "mlpjet.layers.dense:Dense" in header["model"]
-        return header | {"model": header["model"].replace("mlpjet.layers.dense:Dense", name)}
+        tree = header["model"].replace("mlpjet.layers.dense:Dense", name)
+        return header | {"model": tree, "checksum": _checksum(tree, safetensors.numpy.load_file(saved))}
 
-    with pytest.raises(ValueError, match="damaged"):
+    with pytest.raises(ValueError, match=name.partition(":")[0]):
         load_bytes(with_header(saved, renamed), saved)

@@ -57,16 +57,17 @@ def guarded(at_end=True):
         program.arena[_guards_of(program)] = _POISON
         programs.append(program)
 
-    def output(shape, dtype):
+    def zeros(shape, dtype=float):
+        return fenced(np.zeros(shape, dtype), at_end)
+
+    def output(shape, dtype=float):
         outputs.append(shape)
-        return fenced_empty(shape, dtype, at_end)
+        return zeros(shape, dtype)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Program, "__init__", build_and_poison)
-        patch.setattr(
-            working_copy, "aligned_zeros", lambda shape, dtype: fenced(np.zeros(shape, dtype), at_end)
-        )
-        patch.setattr(prediction, "np", SimpleNamespace(**vars(np) | {"empty": output}))
+        patch.setattr(working_copy, "aligned_zeros", zeros)
+        patch.setattr(prediction, "np", SimpleNamespace(**vars(np) | {"empty": output, "zeros": output}))
         yield programs
     assert programs and outputs, "the guards were never put in place"
     for program in programs:
