@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import signal, special, stats
+from scipy import special, stats
 
 from mlpjet import layers as L
 from mlpjet import losses
@@ -34,9 +34,8 @@ def _convolve(layer, x):
     named = {"valid": 0, "same": (size[0] // 2, size[1] // 2)}
     pad_y, pad_x = _pair(named.get(layer.padding, layer.padding))
     padded = np.pad(_with_channels(x), [(0, 0), (pad_y, pad_y), (pad_x, pad_x), (0, 0)])
-    filters = np.moveaxis(layer.weights, -1, 0).astype(float)
-    maps = [signal.correlate(padded, each[None], "valid", method="fft") for each in filters]
-    return np.concatenate(maps, axis=-1)[:, :: stride[0], :: stride[1]] + layer.bias
+    windows = sliding_window_view(padded, size, (1, 2))[:, :: stride[0], :: stride[1]]
+    return np.einsum("nyxcij,ijcf->nyxf", windows, layer.weights, optimize=True) + layer.bias
 
 
 def _windows(layer, x):
