@@ -79,16 +79,17 @@ def test_regression_on_a_raw_table_survives_a_failing_method(monkeypatch):
 
 
 def test_the_time_limit_cuts_rows_and_says_so():
-    X = np.random.default_rng(0).normal(size=(900, 1000))
-    y = np.r_[2, 2, X[2:, 0] > 0]
+    X = np.random.default_rng(0).normal(size=(4200, 2))
+    y = np.r_[2, 2, X[2:].sum(axis=1) > 0]
     ranking = mlpjet.compare(X, y, folds=2, quality="fast", time_limit=1e-6)
     for entry in ranking:
         assert entry["limited"]
         assert entry["score"] is not None
-        assert entry["rows"] == (450 if entry["model"] == "mlpjet" else 200)
-    assert "trained on 200 of 450 rows" in str(ranking)
+        assert entry["rows"] == (2100 if entry["model"] == "mlpjet" else 1000)
+    assert "trained on 1,000 of 2,100 rows" in str(ranking)
 
 
+@pytest.mark.filterwarnings("ignore:.*gives the target")
 def test_groups_stay_together_so_that_no_twin_row_gives_the_answer_away():
     rng = np.random.default_rng(0)
     person = np.repeat(np.arange(60), 3)

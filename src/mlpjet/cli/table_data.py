@@ -2,10 +2,12 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 
+from mlpjet.cli.options import refuse
 from mlpjet.cli.terminal import note
 from mlpjet.columns import NumberColumn, Schema, Table, as_table, find_column
 from mlpjet.columns.cells import Cells
@@ -15,6 +17,11 @@ from mlpjet.files.tables import read_table
 
 
 def table_from(source: str, encoding: str | None, sheet: str | None) -> Table:
+    suffix = Path(source.lower().removesuffix(".gz")).suffix
+    if suffix in (".csv", ".tsv", ".txt", ".jsonl", ".json", ".parquet"):
+        refuse({"--sheet": sheet}, f"to {source}, which is not a workbook")
+    if suffix in (".xlsx", ".parquet"):
+        refuse({"--encoding": encoding}, f"to {source}, which is not a text file")
     file = read_table(source, encoding=encoding, sheet=sheet)
     for line in file.notes:
         note(line)

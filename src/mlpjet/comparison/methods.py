@@ -28,7 +28,7 @@ def classifiers(n_rows: int) -> list[Method]:
         Method("logistic regression (gradient descent)", linear_model.SGDClassifier("log_loss", **descent)),
         Method("support vector machine", svm.SVC(), growth=2),
         Method("support vector machine (gradient descent)", linear_model.SGDClassifier("hinge", **descent)),
-        Method("linear discriminant analysis", LinearDiscriminantAnalysis("lsqr", shrinkage=1e-3)),
+        Method("linear discriminant analysis", LinearDiscriminantAnalysis(tol=1e-3)),
         Method("CART decision tree", tree.DecisionTreeClassifier(min_samples_leaf=_leaf(n_rows, 10))),
         Method("categorical naive Bayes", naive_bayes.CategoricalNB(), reads_codes=True),
         # Without smoothing, a flag that is constant within a class would outvote every other column.

@@ -181,7 +181,7 @@ def _heading(target: Target, splits: list[tuple[np.ndarray, np.ndarray]], by_gro
 
 
 def _report(stage: str, record: _Record | None, verbose: bool) -> None:
-    """A terminal gets one line, redrawn for each method and wiped at the end; a log gets one for each fold."""
+    """A terminal gets one line that is redrawn and then wiped; a log gets a line for each fold."""
     if verbose and sys.stderr.isatty():
         line = f"{stage}: {record.name}" if record else ""
         print(f"\r{line:<64}\r", end="", file=sys.stderr, flush=True)

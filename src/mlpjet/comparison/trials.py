@@ -19,6 +19,7 @@ from mlpjet.estimators.tabular import TabularClassifier, TabularRegressor
 _FIRST_TRY_CELLS = 200_000
 _FEWEST_ROWS, _MOST_FIRST_ROWS = 100, 1000
 _CELLS_PER_THREAD = 20_000  # with less work than this, threads only get in each other's way
+_CELLS_PER_SPINNER = 5_000_000
 _MICROSECONDS_PER_DAY = 86_400e6
 _SHARE_OF_LIMIT = 0.85  # a fit that took this much of its limit was held to it
 
@@ -105,7 +106,8 @@ class Fold:
         estimator = clone(method.estimator)
         estimator.set_params(**{name: settings[name] for name in settings.keys() & estimator.get_params()})
         y = self._goal[:rows]
-        with _thread_pools().limit(limits=n_threads):
+        # BLAS and OpenMP threads spin while they wait, which beside a busy process can stall a small fit.
+        with _thread_pools().limit(limits=min(n_threads, 1 + matrix[:rows].size // _CELLS_PER_SPINNER)):
             began = time.perf_counter()
             estimator.fit(matrix[:rows], y)
             seconds = time.perf_counter() - began
