@@ -2,9 +2,9 @@
 
     python benchmarks/sweep.py [--seed 0] [--cases 24]
 
-Each case is one epoch (for L-BFGS, five iterations) through a whole call of `fit`; JAX is one compiled scan
-on dense input, and has no L-BFGS. Where scikit-learn lacks an activation, a solver or a loss, it runs its
-nearest cheaper one.
+Each case is one epoch of a model that is already set up: a call of `partial_fit`, or for JAX one compiled
+scan on dense input. L-BFGS, which JAX lacks, is a whole `fit` of five iterations.
+Where scikit-learn lacks an activation, a solver or a loss, it runs its nearest cheaper one.
 """
 
 import argparse
@@ -109,7 +109,12 @@ def estimator_seconds(case: Case, ours: bool, precision: str) -> float:
             case.loss if ours or case.loss == "poisson" else "squared_error", **options
         )
     X, y = case.data()
-    return fastest(lambda: model.fit(X, y), 3 if ours else 1)
+    if case.solver == "lbfgs":
+        return fastest(lambda: model.fit(X, y), 2)
+    model.partial_fit(
+        X, y, **({"classes": np.arange(max(case.sizes[-1], 2))} if case.loss in CLASSIFICATION else {})
+    )
+    return fastest(lambda: model.partial_fit(X, y), 2)
 
 
 def jax_seconds(case: Case) -> float:
