@@ -44,7 +44,7 @@ def read_given(model: Any, graph: Graph, X: Any, y: Any) -> Given:
         n_rows = len(X) if isinstance(X, list) else X.shape[0]
         rows = _scored_rows(n_rows, graph)
         inputs = graph_inputs(model, [X[row] for row in rows] if isinstance(X, list) else X[rows])
-        require_finite("X", *inputs.values(), dtype="float32")  # type: ignore[misc]
+        require_finite("X", inputs[graph.inputs[0].name], "float32")
         truths = [] if y is None else [_array_truth(graph, y, n_rows)]
     for truth, target in zip(truths, graph.targets, strict=False):
         _check_truth(truth, target, n_rows)

@@ -8,17 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from mlpjet.clustering import markov_clusters
 from mlpjet.explorer import samples
+from mlpjet.explorer.groups import firing_groups
 from mlpjet.graph.nodes import Graph, LayerView, Member
 
 _MOST_DRAWN = 2048  # neurons of one layer
 _MOST_UNGROUPED = 32
 _TOP_EXAMPLES = 8
-_NEIGHBOURS = 5
-_LEAST_CORRELATION = 0.3
-_INFLATION = 1.7
-_LEAST_GROUP = 3
 _STILL = 1e-4
 
 
@@ -28,11 +24,22 @@ class Stage:
 
     title: str
     layer: LayerView
+    is_last: bool = False
 
     @property
     def units(self) -> int:
         shape = self.layer.shape
         return shape[2] if len(shape) == 3 else math.prod(shape)
+
+    @property
+    def can_die(self) -> bool:
+        return not self.is_last and self.layer.activation is not None
+
+    @property
+    def is_grouped(self) -> bool:
+        """Outputs, named inputs and maps are easier to find in their own order."""
+        has_order = self.is_last or self.layer.names or len(self.layer.shape) == 3
+        return self.units > _MOST_UNGROUPED and not has_order
 
 
 def stages_of(member: Member, graph: Graph, *, has_picture: bool) -> list[Stage]:
@@ -43,9 +50,8 @@ def stages_of(member: Member, graph: Graph, *, has_picture: bool) -> list[Stage]
     totals, seen, stages = Counter(layer.name for layer in layers), Counter[str](), []
     for layer in layers:
         seen[layer.name] += 1
-        stages.append(
-            Stage(f"{layer.name} {seen[layer.name]}" if totals[layer.name] > 1 else layer.name, layer)
-        )
+        title = f"{layer.name} {seen[layer.name]}" if totals[layer.name] > 1 else layer.name
+        stages.append(Stage(title, layer, layer is layers[-1]))
     if has_picture:
         return stages
     place, shape = member.input, (graph.nodes[member.input].size,)
@@ -76,32 +82,27 @@ def describe_stages(
 ) -> list[list[dict[str, Any]]]:
     """For each member, its stages. The first `n_examples` rows of `studied` are the page's examples."""
     flat = [stage for own in stages for stage in own]
-    activities = iter(_measure(graph, flat, studied) if flat else ())
-    return [
-        [_describe(stage, next(activities), n_examples, stage is own[-1]) for stage in own] for own in stages
-    ]
-
-
-def _describe(stage: Stage, activity: _Activity, n_examples: int, is_last: bool) -> dict[str, Any]:
-    spans = activity.high.astype(np.float64) - activity.low
-    can_die = not is_last and stage.layer.activation is not None
-    dead = (spans <= _STILL * min(1.0, spans.max())) & can_die
-    drawn = np.sort(np.argsort(-spans, kind="stable")[:_MOST_DRAWN])
-    groups: list[np.ndarray] = []
-    if len(drawn) > _MOST_UNGROUPED and not (is_last or stage.layer.names or len(stage.layer.shape) == 3):
-        living = drawn[~dead[drawn]]
-        groups = [living[group] for group in firing_groups(activity.means[:, living])]
-        drawn = np.setdiff1d(drawn, np.concatenate([drawn[:0], *groups]))
-    return vars(stage.layer) | {
-        "title": stage.title,
-        "units": stage.units,
-        "low": activity.low.astype(np.float32),
-        "high": activity.high.astype(np.float32),
-        "dead": np.flatnonzero(dead).tolist(),
-        "groups": [group.tolist() for group in groups],
-        "ungrouped": drawn.tolist(),
-        "top": _top_rows(activity.means[:n_examples].T).astype(np.uint16),
-    }
+    described, activities = [], []
+    for stage, activity in zip(flat, _measure(graph, flat, studied) if flat else (), strict=True):
+        spans = activity.high.astype(np.float64) - activity.low
+        dead = (spans <= _STILL * min(1.0, spans.max())) & stage.can_die
+        drawn = np.sort(np.argsort(-spans, kind="stable")[:_MOST_DRAWN])
+        living = drawn[~dead[drawn] & stage.is_grouped]
+        activities.append(activity.means[:, living])
+        fields = {
+            "title": stage.title,
+            "units": stage.units,
+            "low": activity.low.astype(np.float32),
+            "high": activity.high.astype(np.float32),
+            "dead": np.flatnonzero(dead).tolist(),
+            "top": _top_rows(activity.means[:n_examples].T).astype(np.uint16),
+        }
+        described.append((vars(stage.layer) | fields, drawn, living))
+    for (fields, drawn, living), groups in zip(described, firing_groups(activities), strict=True):
+        grouped = [living[group].tolist() for group in groups]
+        fields.update(groups=grouped, ungrouped=sorted(set(drawn.tolist()).difference(*grouped)))
+    in_order = (fields for fields, _, _ in described)
+    return [[next(in_order) for _ in own] for own in stages]
 
 
 def _top_rows(by_neuron: np.ndarray) -> np.ndarray:
@@ -110,19 +111,3 @@ def _top_rows(by_neuron: np.ndarray) -> np.ndarray:
     negated = np.ascontiguousarray(-by_neuron)
     best = np.argpartition(negated, _TOP_EXAMPLES, axis=1)[:, :_TOP_EXAMPLES]
     return np.take_along_axis(best, np.take_along_axis(negated, best, axis=1).argsort(axis=1), axis=1)
-
-
-def firing_groups(activity: np.ndarray) -> list[np.ndarray]:
-    """Groups of columns that rise together, largest first. Columns that join none are left out."""
-    if activity.shape[1] <= _NEIGHBOURS:
-        return []
-    centred = activity - activity.mean(axis=0, dtype=np.float64)
-    centred /= np.maximum(np.linalg.norm(centred, axis=0), 1e-30)
-    correlations = centred.T @ centred
-    np.fill_diagonal(correlations, 0)
-    # With all of its edges, the graph of a layer whose neurons are much alike would be one cluster.
-    weakest = np.partition(correlations, -_NEIGHBOURS, axis=1)[:, -_NEIGHBOURS, None]
-    edges = np.where(correlations >= np.maximum(weakest, _LEAST_CORRELATION), correlations, 0)
-    clusters = markov_clusters(edges, _INFLATION)
-    large = np.flatnonzero(np.bincount(clusters) >= _LEAST_GROUP)
-    return [np.flatnonzero(clusters == cluster) for cluster in large]

@@ -9,6 +9,7 @@ from importlib import resources
 from typing import Any
 
 import jinja2
+from threadpoolctl import threadpool_limits
 
 from mlpjet.explorer.bundle import bundle_scripts, bundle_styles
 from mlpjet.explorer.content import describe
@@ -42,7 +43,8 @@ def explore(model: Any, X: Any = None, y: Any = None) -> Page:
     """
     if X is None and y is not None:
         raise ValueError("y was given without X. Pass the rows that it belongs to as well.")
-    content = describe(model, X, y)
+    with threadpool_limits(1, "blas"):  # the products are small, and waiting threads slow a busy machine
+        content = describe(model, X, y)
     source = (resources.files("mlpjet.explorer") / "page.html.jinja").read_text("utf-8")
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}

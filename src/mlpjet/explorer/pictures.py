@@ -49,7 +49,7 @@ def picture_form(model: Any, graph: Graph, inputs: Inputs) -> PictureForm | None
         if shape is None or array is None:
             return shape and PictureForm(*shape, guessed=True)
         form = ImageForm.infer(array.reshape(-1, *shape), shape[:2])
-    return PictureForm(*form.shape, form.low, form.high, form.subject)
+    return PictureForm(form.height, form.width, form.channels, form.low, form.high, form.subject)
 
 
 def _picture_shape(graph: Graph, array: np.ndarray | None) -> tuple[int, int, int] | None:

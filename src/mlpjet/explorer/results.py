@@ -12,7 +12,7 @@ from mlpjet.graph.nodes import Graph
 _MOST_OUTPUTS = 30
 _MOST_CLASSES = 30  # in one matrix
 _WORST = 24
-_PREDICTION_BINS, _RESIDUAL_BINS = 14, 11
+_PREDICTION_BINS, _RESIDUAL_BINS = 16, 13
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Result:
 
 
 def judge(graph: Graph, given: Given) -> list[Result]:
-    results = []
+    results: list[Result | None] = []
     for place, (target, truth) in enumerate(zip(graph.targets, given.truths, strict=False)):
         wanted = [
             target.prediction,
@@ -108,12 +108,10 @@ def _residuals(name: str, target: int, item: int, truths: np.ndarray, predicted:
     errors = np.where(scored, np.abs(residuals), 0)
     # The outer cells take whatever lies beyond them, so that a few wild rows do not squeeze the rest.
     low, high = np.quantile(predicted[scored], (0.005, 0.995)).tolist()
-    low, high = (low, high) if low < high else (low - 1, high + 1)
-    reach = float(np.quantile(errors[scored], 0.99)) or 1.0
-    across, down = (
-        np.linspace(low, high, _PREDICTION_BINS + 1),
-        np.linspace(reach, -reach, _RESIDUAL_BINS + 1),
-    )
+    width = _round_up((high - low) / (_PREDICTION_BINS - 1))
+    height = _round_up(2 * float(np.quantile(errors[scored], 0.99)) / _RESIDUAL_BINS)
+    across = width * (round(low / width) - 0.5 + np.arange(_PREDICTION_BINS + 1))
+    down = height * (_RESIDUAL_BINS / 2 - np.arange(_RESIDUAL_BINS + 1))
     cells = np.digitize(residuals, down[1:-1]) * _PREDICTION_BINS + np.digitize(predicted, across[1:-1])
     details = {
         "across": across,
@@ -123,6 +121,16 @@ def _residuals(name: str, target: int, item: int, truths: np.ndarray, predicted:
     }
     shape = _RESIDUAL_BINS, _PREDICTION_BINS
     return Result(name, target, item, shape, np.where(scored, cells, -1), errors, truths, predicted, details)
+
+
+def _round_up(step: float) -> float:
+    """The next round number, so that the cells' middles can be read."""
+    if step <= 0:
+        return 1.0
+    power = 10.0 ** np.floor(np.log10(step))
+    return float(
+        power * next(factor for factor in (1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10, 15) if factor * power >= step)
+    )
 
 
 def choose_examples(n_rows: int, results: list[Result], most: int) -> np.ndarray:

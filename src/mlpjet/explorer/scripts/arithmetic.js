@@ -79,7 +79,7 @@ function weightedLines(stage, node, place) {
     terms,
     count > top.length && line("term", `${number(count - top.length)} smaller terms`, rest),
     line("term", "Bias", node.settings.bias[unit]),
-    line("sum", "Sum", live.values[stage.sum][place]),
+    line("sum", "Sum", live.beforeMuting(stage.sum)[place]),
   ];
 }
 

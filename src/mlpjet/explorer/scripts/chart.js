@@ -13,8 +13,8 @@ export function ticks(low, high, count) {
   return range(Math.max(0, Math.floor(high / step + 1e-9) - first + 1) || 0).map((i) => (first + i) * step);
 }
 
-function widened([low, high]) {
-  const margin = high - low > 1e-9 * Math.abs(high) ? 0 : Math.abs(high) / 10 || 1;
+function widened([low, high], share = 0) {
+  const margin = high - low > 1e-9 * Math.abs(high) ? share * (high - low) : Math.abs(high) / 10 || 1;
   return [low - margin, high + margin];
 }
 
@@ -28,7 +28,7 @@ export function lineChart(options) {
   const { label, xs, series, point, marker, xTitle, width, height = 230, wholeX } = options;
   const { xText = tickText, yText = tickText } = options;
   const [xLow, xHigh] = widened(extent(xs));
-  const [yLow, yHigh] = widened(options.yRange ?? extent(series.flatMap(({ ys }) => extent(ys))));
+  const [yLow, yHigh] = options.yRange ?? widened(extent(series.flatMap(({ ys }) => extent(ys))), 0.04);
   const yTicks = ticks(yLow, yHigh, height / 50);
   const left = 12 + 7 * Math.max(2, ...yTicks.map((tick) => yText(tick).length));
   const [right, top, bottom] = [width - 16, 10, height - 38];

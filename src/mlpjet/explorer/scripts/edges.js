@@ -6,7 +6,7 @@ import { signColour } from "./paint.js";
 import { hasMaps, stageAt, weightedNode } from "./stages.js";
 import { live, state } from "./state.js";
 
-const MOST_COMPLETE = 150;
+const MOST_COMPLETE = 16; // neurons in each of two layers
 const [TARGETS, SOURCES, AROUND_SELECTED] = [5, 4, 10];
 
 /** Pairs of units `[from, to]`. */
@@ -14,7 +14,7 @@ function chosenPairs(source, stage, flow) {
   const strongest = (count, most, score) => largest(count, most, (i) => Math.abs(score(i)));
   const into = (to, most) =>
     strongest(source.units, most, (from) => flow(from, to)).map((from) => [from, to]);
-  if (source.units * stage.units <= MOST_COMPLETE)
+  if (Math.max(source.units, stage.units) <= MOST_COMPLETE)
     return range(stage.units).flatMap((to) => into(to, source.units));
   const { stage: selected, unit } = state.selected ?? {};
   if (selected === stage) return into(unit, AROUND_SELECTED);

@@ -97,14 +97,15 @@ export function showEffect() {
   const note = el("p.note", {}, "The other columns stay as they are in the input.");
   effect.append(choice, plot, note);
   const sweep = createSweeper();
-  let [control, shownTarget] = [null, null];
+  let [control, shownTarget, isStale] = [null, null, false];
 
-  async function update() {
-    const [chosen, rows] = [control, []];
+  async function draw() {
+    const [chosen, own, rows] = [control, target(), []];
     const xs = valuesAcross(chosen, POINTS);
-    plot.setAttribute("aria-busy", "true");
+
     const vary = (sample, i) => setIn(sample, chosen, xs[i]);
-    if (!(await sweep(xs.length, vary, (machine) => rows.push(outputsOf(machine).slice())))) return;
+    await sweep(xs.length, vary, (machine) => rows.push(outputsOf(machine).slice()));
+    if (own !== target()) return;
     const series = seriesOf(rows);
     const prefix = isRegression ? "" : "chance of ";
     const key = legend(series.map(({ colour, name }) => [colour, prefix + name]));
@@ -112,9 +113,20 @@ export function showEffect() {
     put(
       plot,
       key,
-      isScale(chosen) ? curve(chosen, xs, series, plot.clientWidth) : dotPlot(chosen, xs, series),
+      isScale(chosen) ? curve(chosen, xs, series, effect.clientWidth) : dotPlot(chosen, xs, series),
     );
-    plot.setAttribute("aria-busy", "false");
+  }
+
+  /** A curve under way is finished first, so that it keeps moving while a slider is dragged. */
+  async function update() {
+    isStale = true;
+    if (plot.ariaBusy === "true") return;
+    plot.ariaBusy = "true";
+    while (isStale) {
+      isStale = false;
+      await draw();
+    }
+    plot.ariaBusy = "false";
   }
 
   function choose(chosen) {
@@ -146,5 +158,5 @@ export function showEffect() {
     choose(byImportance()[0]);
   });
   on("input muted", update);
-  onResize(plot, update);
+  onResize(effect, update);
 }

@@ -62,7 +62,7 @@ export function gallery(chosen, caption = () => "") {
       const name = `${rowName(example)} ${label.textContent}`;
       return el("button.thumb", { ...attributes, "aria-label": name }, paintPicture(sample[0]), label);
     }
-    const cells = leading.map((control) => `${control.name} ${written(control, valueIn(sample, control))}`);
+    const cells = leading.map((control) => `${control.name}: ${written(control, valueIn(sample, control))}`);
     return el(
       "button.record",
       attributes,

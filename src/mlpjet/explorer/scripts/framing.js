@@ -103,7 +103,16 @@ function contrastOf(grey) {
   const paper = grown(grown(page, reach), -reach).values;
   const contrast = mapped(page, (value, i) => (paper[i] - value) / Math.max(paper[i], 0.3));
   const grain = median(contrast.values);
-  return mapped(contrast, (value) => Math.max(0, value - grain));
+  const ruled = range(grey.height).map((y) => {
+    const row = contrast.values.subarray(y * grey.width, (y + 1) * grey.width);
+    return row.toSorted()[Math.floor(grey.width / 5)];
+  });
+  // A ruled line is a thin row that is dark all the way across. In a tight crop, thick strokes are so too.
+  const thin = Math.ceil(grey.height / 60);
+  const isRule = (y) =>
+    ruled[y] > 2 * Math.max(grain, ruled[y - thin] ?? 0, ruled[y + thin] ?? 0) && grey.height > 100;
+  const floors = ruled.map((level, y) => (isRule(y) ? level : grain));
+  return mapped(contrast, (value, i) => Math.max(0, value - floors[Math.floor(i / grey.width)]));
 }
 
 /** The ink of a scan or photo, without its paper, shadows and specks. */
@@ -111,7 +120,9 @@ export function liftInk(grey) {
   const contrast = contrastOf(grey);
   const weighed = pieces(contrast, Math.max(0.3 * strongest(contrast), LEAST_CONTRAST)).map((places) => {
     const mass = places.reduce((sum, i) => sum + contrast.values[i], 0);
-    return { places, mass: places.some((i) => onEdge(grey, i)) ? mass / 10 : mass };
+    const border = places.filter((i) => onEdge(grey, i)).length / (2 * (grey.width + grey.height));
+    // A mark may touch the edge, but what runs along much of it is the table under the paper.
+    return { places, mass: border > 0.4 ? 0 : border ? mass / 10 : mass };
   });
   const heaviest = weighed.reduce((most, { mass }) => Math.max(most, mass), 0);
   const kept = weighed.filter(({ mass }) => mass > 0.1 * heaviest).flatMap(({ places }) => places);

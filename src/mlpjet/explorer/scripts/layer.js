@@ -9,6 +9,7 @@ import { SURFACE_SIDE, wantsSurface } from "./surface.js";
 
 const MOST_LABELLED = 16;
 const MOST_SURFACES = 256;
+const GROUP_ROWS = 3;
 
 function summary(stage, drawn) {
   const [height, width] = stage.shape;
@@ -54,7 +55,12 @@ export function createLayer(stage) {
 
   function group(units, place) {
     const title = `Group ${place + 1}: its ${units.length} neurons fire together.`;
-    return el("div.group", { role: "group", "aria-label": title, title }, units.map(neuron));
+    const frame = el("div.group", { role: "group", "aria-label": title, title }, units.map(neuron));
+    frame.style.setProperty(
+      "--columns",
+      Math.min(Math.ceil(units.length / GROUP_ROWS), withSurface ? 9 : 14),
+    );
+    return frame;
   }
 
   const groups = stage.groups.map(group);

@@ -3,10 +3,11 @@
 import { lineChart, onResize } from "./chart.js";
 import { content } from "./content.js";
 import { el, put, section } from "./dom.js";
-import { number, percent, range } from "./format.js";
+import { extent, number, percent, range } from "./format.js";
 import { legend, seriesColour } from "./paint.js";
 import { on, state, target } from "./state.js";
 
+const WIDEST_RATIO = 30; // of losses on a linear scale
 const SCORES = {
   accuracy: "Accuracy",
   log_loss: "Log-loss",
@@ -47,9 +48,16 @@ function curves(width) {
   if (!series.length) return el("p.note", {}, "This model has no record of its losses by epoch.");
   const xs = range(Math.max(...series.map(({ ys }) => ys.length))).map((epoch) => epoch + 1);
   const key = legend(series.filter(({ faint }) => !faint).map(({ colour, name }) => [colour, name]));
-  if (series.some(({ faint }) => faint)) key.append("other members are faint");
+  if (series.some(({ faint }) => faint)) key.append(el("span", {}, "other members are faint"));
   const xTitle = content.validation.length ? "Stretch of training" : "Epoch";
-  return [key, lineChart({ label: "The loss during training", xs, series, xTitle, wholeX: true, width })];
+  const chart = { label: "The loss during training", xs, series, xTitle, wholeX: true, width };
+  const [least, most] = extent(series.flatMap(({ ys }) => extent(ys)));
+  if (least > 0 && most > WIDEST_RATIO * least) {
+    for (const each of series) each.ys = each.ys.map((loss) => Math.log10(loss));
+    chart.yText = (power) => number(10 ** power, 2);
+    key.append(el("span", {}, "logarithmic scale"));
+  }
+  return [key, lineChart(chart)];
 }
 
 export function showLearning() {

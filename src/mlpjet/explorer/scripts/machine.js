@@ -59,7 +59,10 @@ export function createMachine() {
     return steps;
   });
 
+  const silenced = new Map();
+
   function run(sample, muted) {
+    silenced.clear();
     graph.inputs.forEach(({ node }, i) => {
       if (typeof sample[i] === "string") values[node][0] = sample[i];
       else values[node].set(sample[i]);
@@ -67,10 +70,12 @@ export function createMachine() {
     stepsOfNodes.forEach((steps, place) => {
       for (const step of steps) step();
       const silence = muted?.get(place);
-      for (const unit of silence?.chosen ?? []) {
+      if (!silence?.chosen.size) return;
+      silenced.set(place, values[place].slice());
+      for (const unit of silence.chosen) {
         for (let i = unit; i < values[place].length; i += silence.units) values[place][i] = 0;
       }
     });
   }
-  return { values, run };
+  return { values, run, beforeMuting: (place) => silenced.get(place) ?? values[place] };
 }

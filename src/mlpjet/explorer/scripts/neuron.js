@@ -90,6 +90,7 @@ export function showNeuron() {
       if (group) muteGroup.textContent = `${verb} its group of ${group.length}`;
     };
     refresh();
+    body.parentElement.scrollTop = 0;
     // In one column the panel is out of sight, but the keyboard must stay with the neurons.
     if (matchMedia("(width < 1080px)").matches && !document.querySelector(":focus-visible")) reveal("neuron");
   }

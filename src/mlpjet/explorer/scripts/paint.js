@@ -8,8 +8,18 @@ export const POSITIVE = [232, 125, 10];
 export const NEGATIVE = [38, 139, 218];
 const SERIES = [NEGATIVE, POSITIVE, [0, 158, 115], [204, 121, 167], [200, 180, 20], [128, 128, 140]];
 export const MOST_SERIES = SERIES.length;
+// Only a decision surface needs more. Its regions also differ by place.
+const COLOURS = [
+  ...SERIES,
+  [136, 34, 85],
+  [136, 204, 238],
+  [81, 64, 186],
+  [17, 119, 51],
+  [221, 204, 119],
+  [170, 68, 153],
+];
 
-export const seriesRgb = (place) => SERIES[place % SERIES.length];
+export const seriesRgb = (place) => COLOURS[place % COLOURS.length];
 export const seriesColour = (place) => `rgb(${seriesRgb(place).join(" ")})`;
 const opacity = (share) => Math.min(1, Math.abs(share) || 0) ** 0.75;
 

@@ -138,7 +138,7 @@ export function showPictureInput() {
     form.high = WHITES[place];
     readPad();
   };
-  const size = `${form.width} × ${form.height} pixels`;
+  const size = `${form.width}\u00a0×\u00a0${form.height}`;
   section("input").append(
     el("p.note", {}, "Draw here, or drop or paste a picture."),
     element,
@@ -159,7 +159,7 @@ export function showPictureInput() {
       el(
         "figcaption",
         {},
-        el("b", {}, "What the network sees"),
+        el("b", {}, "The network sees"),
         subject?.centring ? `Centred and scaled to ${size}` : `Scaled to ${size}`,
       ),
     ),

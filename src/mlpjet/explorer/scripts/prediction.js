@@ -48,6 +48,11 @@ export function showPrediction() {
   ];
   const banner = el("div.muting", {}, muting, button("Unmute all", unmuteAll));
   section("prediction").append(el("div.verdict", {}, verdict, aside), list, note, banner);
+  const echoes = ["input", "neuron"].map((id) => {
+    const echo = el("span.echo.name", { "aria-hidden": "true" });
+    document.getElementById(id).prepend(echo);
+    return echo;
+  });
   let unmuted;
 
   on("input muted member", () => {
@@ -62,6 +67,9 @@ export function showPrediction() {
       : range(Math.min(outputs.length, MOST_BARS));
     const text = headline(live, names);
     if (verdict.textContent !== text) verdict.textContent = text; // it is read aloud at each change
+    const sureness = graph.task === "classification" ? ` (${percent(outputs[chosen[0]])})` : "";
+    for (const echo of echoes) echo.textContent = `→ ${text}${sureness}`;
+    list.hidden = graph.task === "regression" && outputs.length === 1 && !muted;
     aside.textContent = truthText();
     put(
       list,
@@ -79,7 +87,9 @@ export function showPrediction() {
     banner.hidden = !muted;
     if (muted) {
       const chance =
-        graph.task === "classification" ? `, ${percent(before[unmuted.values[target().prediction][0]])}` : "";
+        graph.task === "classification"
+          ? ` (${percent(before[unmuted.values[target().prediction][0]])})`
+          : "";
       muting.textContent = `${counted(muted, "neuron")} muted. With none: ${headline(unmuted, names)}${chance}.`;
     }
   });

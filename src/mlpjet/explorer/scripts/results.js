@@ -20,7 +20,13 @@ function summary(result) {
   const figures = result.labels
     ? [percent(1 - result.wrong / scored), ` right on ${rows}, with ${counted(result.wrong, "mistake")}.`]
     : [`RMSE ${number(result.rmse, 4)}`, ` and mean absolute error ${number(result.mae, 4)} on ${rows}.`];
-  return el("p", { id: "score" }, el("b", {}, figures[0]), figures[1]);
+  return el(
+    "p",
+    { id: "score" },
+    el("b", {}, figures[0]),
+    figures[1],
+    el("span.note", {}, " Rows that it learned from score better than new ones."),
+  );
 }
 
 /** The outer cells of a residual plot take whatever lies beyond them. */
@@ -47,7 +53,7 @@ function axesOf({ labels, heads, across, down }) {
   return {
     side: "True − predicted",
     rowHead: (i) => (i === middle ? "0" : centre(down, i)),
-    columnHead: (i) => (i % 4 === 1 ? centre(across, i) : ""),
+    columnHead: (i) => (i % 4 === 1 && i < across.length - 2 ? centre(across, i) : ""),
     describe: (row, column) => `Predicted ${between(across, column)}, residual ${between(down, row)}`,
     right: (row) => row === middle,
   };
@@ -79,10 +85,15 @@ function matrix(result, opened) {
         : "None of them is in this page.";
       put(opened, el("h3", {}, name), el("p.note", {}, note), gallery(shown, captionOf(result)));
     };
-    const strength = 0.06 + 0.6 * Math.sqrt(count / most);
+    const strength =
+      0.06 + (labels ? 0.6 * Math.sqrt(count / most) : 0.94 * (Math.log(count) / Math.log(most + 1)) ** 2);
     const style = { background: signColour(!labels || right(row, column) ? -strength : strength) };
     const attributes = { type: "button", title: name, "aria-label": name, style, onclick };
-    return el("td", { "data-right": right(row, column) }, count && el("button", attributes, `${count}`));
+    return el(
+      "td",
+      { "data-right": right(row, column) },
+      count && el("button", attributes, labels && `${count}`),
+    );
   }
 
   const head = (text, scope) => el("th", { scope, title: text }, el("span", {}, text));
@@ -120,14 +131,20 @@ export function showResults() {
   let shownTarget;
 
   function show(result) {
-    const opened = el("div.stack", { id: "cell" }, el("p.note", {}, "Choose a cell to see its examples."));
+    const opened = el(
+      "div.stack",
+      { id: "cell" },
+      el(
+        "p.note",
+        {},
+        `${result.labels ? "" : "A stronger colour is more rows. "}Choose a cell to see its examples.`,
+      ),
+    );
     document.getElementById("results-title").textContent = result.labels
       ? "Confusion matrix"
       : "Residual plot";
     put(chosen, summary(result), matrix(result, opened), opened);
-    const order = result.labels
-      ? "those where the true class was given the least chance"
-      : "the largest errors";
+    const order = result.labels ? "the worst" : "the largest error";
     const note = result.worst
       ? `True → predicted, ${order} first. Choose one to see its activations.`
       : "It made none on these rows.";

@@ -25,7 +25,8 @@ export function neuronName(stage, unit) {
   if (stage === stages().at(-1) && !hasMaps(stage)) {
     const names = outputNames();
     if (names.length === stage.units) return names[unit];
-    if (names.length === 2 && stage.units === 1) return names[1];
+    if (names.length === 2 && stage.units === 1)
+      return stage.activation === "identity" ? `score for ${names[1]}` : names[1];
   }
   return `${hasMaps(stage) ? "map" : "neuron"} ${unit}`;
 }
@@ -49,7 +50,7 @@ export function weightedNode(stage) {
 
 /** The place in the stage's output that stands for a neuron: for a map, its strongest cell. */
 export function itemOf(stage, unit) {
-  const values = live.values[stage.output];
+  const values = live.beforeMuting(stage.output);
   const [cell = 0] = largest(values.length / stage.units, 1, (i) => Math.abs(values[i * stage.units + unit]));
   return cell * stage.units + unit;
 }

@@ -1,10 +1,11 @@
 // For a model of two inputs: its prediction over their whole plane, and each neuron's own.
 
+import { ticks } from "./chart.js";
 import { controls, isScale, setIn, valueIn, valuesAcross, written } from "./columns.js";
 import { examples, exampleSample, graph } from "./content.js";
 import { el, put, section, svg } from "./dom.js";
 import { resultsOfTarget } from "./examples.js";
-import { clamp, extent, magnitude, number, percent, range, spread } from "./format.js";
+import { clamp, extent, magnitude, number, percent, range } from "./format.js";
 import { argmax } from "./kinds.js";
 import {
   canvas,
@@ -44,7 +45,7 @@ function createAxis(control) {
   }
   const margin = MARGIN * (control.high - control.low);
   const [low, span] = [control.low - margin, control.high - control.low + 2 * margin];
-  const marks = spread(control.low, control.high, 3);
+  const marks = ticks(low, low + span, control.kind === "date" ? 2 : 4);
   return { control, shareOf: (value) => (value - low) / span, valueAt: (share) => low + share * span, marks };
 }
 
