@@ -34,7 +34,8 @@ def held_out_part(source: str, training: ImageSet) -> ImageSet | None:
         if not listed.isdisjoint(training.names):
             return None
     test = read_images(source, "test")
-    if test.labels is None or (training.names is None and np.array_equal(test.images, training.images)):
+    same = training.names is None and np.array_equal(np.asarray(test.images), np.asarray(training.images))
+    if test.labels is None or same:
         return None
     for line in test.notes:
         note(line)

@@ -90,7 +90,8 @@ def _batches(data: list[str]) -> Iterator[list[str]]:
 def _answer_columns(model: Any, inputs: Any, probabilities: bool, coverage: float | None) -> dict[str, Any]:
     from mlpjet.cli.models import answers_of
 
-    answers, columns = answers_of(model, inputs, probabilities), {}
+    answers = answers_of(model, inputs, probabilities)
+    columns: dict[str, Any] = {}
     if coverage is not None:
         bounds = model.predict_interval(inputs, coverage).reshape(-1, len(answers), 2)
     for place, answer in enumerate(answers):

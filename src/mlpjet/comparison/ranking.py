@@ -117,7 +117,8 @@ class _Record:
     def _trial(self, fold: Fold, quality: str) -> Trial:
         first = self.trials[0] if self.trials else None
         if self.method:
-            return fold.try_classical(self.method, first and (first.rows if first.limited else fold.n_train))
+            rows = None if first is None else first.rows if first.limited else fold.n_train
+            return fold.try_classical(self.method, rows)
         if first is None:  # loading or compiling kernels is no part of a fit's time
             with warnings.catch_warnings(action="ignore"), suppress(ValueError):
                 fold.head(_WARM_UP_ROWS).try_ours("fast")
