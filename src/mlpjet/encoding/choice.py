@@ -15,7 +15,8 @@ from mlpjet.encoding.target_means import Grouping
 _MOST_ONE_HOT = 9
 _FEWEST_ROWS_FOR_VECTOR = 20
 _FEWEST_LEVELS_FOR_COUNT = 100
-_MOST_PAIRS = 12
+_MOST_PAIRED = 8
+_MOST_COLUMNS_FOR_NUMBER_MEANS = 64
 _MOST_CURVED = 256  # with more numbers than this, curves cost too much and overfit
 _ROWS_FOR_KNOTS = 50_000
 _ROOMY_CELLS = 10_000_000  # larger tables get fewer inputs per column, to save memory
@@ -76,12 +77,15 @@ class _Choice:
         distinct = np.unique(ordered)
         if len(distinct) < 2:
             return
-        (self.curved if len(distinct) > 2 else self.plain).append(_to_normal(place, ordered, distinct))
+        (self.curved if len(distinct) > 2 else self.plain).append(_standardising(place, ordered, distinct))
         for period in periods:
             phases = _ordered_sample(phase(x, period))
             if distinct[-1] - distinct[0] > period and phases[0] < phases[-1]:
                 self.curved.append(Curve(place, np.array([0, period]), np.array([-2.0, 2.0]), period=period))
-        if self.n_means == 1 and self.roomy and _MOST_ONE_HOT < len(distinct) < len(ordered) / 10:
+        repeats = (
+            _MOST_ONE_HOT < len(distinct) < len(ordered) / 10
+        )  # a value may then mean more than its size
+        if repeats and self.n_means == 1 and self.roomy and self.n_columns <= _MOST_COLUMNS_FOR_NUMBER_MEANS:
             knots = np.unique(_tamed(x[~missing]))
             self.add_means(Curve(place, knots, np.zeros(len(knots))), knots.searchsorted(_tamed(x)))
 
@@ -114,8 +118,8 @@ class _Choice:
     def add_pairs(self) -> None:
         if self.n_means != 1 or not self.roomy:
             return
-        largest = sorted(self.large_categories, key=lambda each: -each.n_groups)[:_MOST_PAIRS]
-        for first, second in list(combinations(largest, 2))[:_MOST_PAIRS]:
+        largest = sorted(self.large_categories, key=lambda each: -each.n_groups)[:_MOST_PAIRED]
+        for first, second in combinations(largest, 2):
             keys, groups = np.unique(
                 first.groups * np.int64(second.n_groups) + second.groups, return_inverse=True
             )
@@ -136,14 +140,21 @@ def _ordered_sample(x: np.ndarray) -> np.ndarray:
     return np.sort(_tamed(x))
 
 
-def _to_normal(place: int, ordered: np.ndarray, distinct: np.ndarray) -> Curve:
-    """The curve that gives the numbers a bell shape, so that neither units nor outliers matter."""
+def _standardising(place: int, ordered: np.ndarray, distinct: np.ndarray) -> Curve:
+    """A mix of two views of a number: its rank, which resolves crowded values, and its softly clipped size."""
     if len(distinct) == 2:
         return Curve(place, distinct, np.array([-1.0, 1.0]))
     picked = ordered[(_SHARES * len(ordered)).astype(np.intp)]
     knots = distinct if len(distinct) <= len(_SHARES) else np.union1d(picked, distinct[[0, -1]])
     ranks = (ordered.searchsorted(knots, "left") + ordered.searchsorted(knots, "right")) / 2
-    return Curve(place, knots, _normal_quantiles(ranks / len(ordered)))
+    tail = len(ordered) // 50
+    bulk = (
+        np.clip(ordered, ordered[tail], ordered[-1 - tail]) if ordered[tail] < ordered[-1 - tail] else ordered
+    )
+    width = bulk[-1] - bulk[0]  # divided out first, so that no square overflows
+    sizes = (knots - bulk.mean()) / width / np.std((bulk - bulk[0]) / width)
+    sizes /= np.hypot(1, sizes / 4)
+    return Curve(place, knots, 0.3 * _normal_quantiles(ranks / len(ordered)) + 0.7 * sizes)
 
 
 def _log_counts(counts: np.ndarray) -> np.ndarray:

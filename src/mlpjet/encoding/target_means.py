@@ -6,7 +6,7 @@ import numpy as np
 
 from mlpjet.encoding.features import Curve, Feature, Lookup, PairLookup
 
-SMOOTHING = 5.0  # rows' worth of the overall mean that every group's mean is mixed with
+SMOOTHING = 3.0  # rows' worth of the overall mean that every group's mean is mixed with
 
 
 @dataclass(frozen=True)

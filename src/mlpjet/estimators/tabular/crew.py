@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from joblib import Parallel, delayed
@@ -22,41 +22,49 @@ class _Round:
 
     problem: Problem
     jobs: Sequence[Job]
-    n_threads: int
-    deadline: float
-    report: Callable[[float, float], None] | None
+    crew: "Crew"
     done: dict[int, float] = field(default_factory=dict)
     cancelled: bool = False
 
     def work(self, place: int) -> Member:
-        # Those of the last wave share out the cores that would otherwise idle.
-        last_wave = len(self.jobs) % self.n_threads
-        n_threads = self.n_threads // last_wave if place >= len(self.jobs) - last_wave else 1
-        waves_left = math.ceil(len(self.jobs) / self.n_threads) - place // self.n_threads
-        seconds = None if self.deadline == math.inf else max(self.deadline - time.time(), 0) / waves_left
+        n_jobs, cores, left = len(self.jobs), self.crew.n_threads, self.crew.seconds_left
+        last_wave = n_jobs % cores  # these share out the cores that would otherwise idle
+        n_threads = cores // last_wave if place >= n_jobs - last_wave else 1
+        waves_left = math.ceil(n_jobs / cores) - place // cores
+        seconds = None if left == math.inf else max(left, 0) / waves_left
         return train_member(self.problem, self.jobs[place], n_threads, seconds, partial(self._advance, place))
 
     def _advance(self, place: int, done: float, loss: float) -> None:
         if self.cancelled:
             raise _Cancelled
         self.done[place] = done
-        if self.report:
-            self.report(sum(self.done.copy().values()) / len(self.jobs), loss)
+        if self.crew.report:
+            self.crew.report(sum(self.done.copy().values()) / len(self.jobs), loss)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Crew:
     n_threads: int
     deadline: float = math.inf
-    report: Callable[[float, float], None] | None = None
-    done: float = 0.0
+    report: Callable[[float, float], None] | None = None  # takes the share done and a loss
 
-    def train(self, problem: Problem, jobs: Sequence[Job], share: float = 1.0) -> list[Member]:
-        """Do the jobs in `share` of the time that is left."""
-        now, before, report = time.time(), self.done, self.report
-        self.done += share * (1 - before)
-        within = report and (lambda done, loss: report(before + done * (self.done - before), loss))
-        current = _Round(problem, jobs, self.n_threads, now + (self.deadline - now) * share, within)
+    @property
+    def seconds_left(self) -> float:
+        return self.deadline - time.time()
+
+    def reporting(self, start: float, end: float) -> "Crew":
+        """A crew whose work counts as this stretch of the whole."""
+        report = self.report
+        return replace(
+            self, report=report and (lambda done, loss: report(start + done * (end - start), loss))
+        )
+
+    def within(self, share: float) -> "Crew":
+        """A crew that has this share of the time that is left."""
+        return replace(self, deadline=time.time() + share * self.seconds_left)
+
+    def train(self, problem: Problem, jobs: Sequence[Job]) -> list[Member]:
+        current = _Round(problem, jobs, self)
         try:
             parallel = Parallel(min(self.n_threads, len(jobs)), prefer="threads", batch_size=1)
             return parallel(delayed(current.work)(place) for place in range(len(jobs)))

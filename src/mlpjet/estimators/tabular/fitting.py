@@ -15,13 +15,13 @@ from mlpjet.encoding.choice import choose_encoding
 from mlpjet.estimators.tabular.blending import Blend, cross_blend
 from mlpjet.estimators.tabular.crew import Crew
 from mlpjet.estimators.tabular.ensemble import Ensemble, Validation, log_chances
-from mlpjet.estimators.tabular.folds import NOTHING, Folds, deal_rows
+from mlpjet.estimators.tabular.folds import NOTHING, deal_rows
 from mlpjet.estimators.tabular.importance import Trial, permutation_importance
 from mlpjet.estimators.tabular.intervals import Intervals
 from mlpjet.estimators.tabular.leaks import LeakWarning, error_left, is_leak
 from mlpjet.estimators.tabular.members import Member
 from mlpjet.estimators.tabular.problem import Goal, Problem
-from mlpjet.estimators.tabular.recipes import train_teams
+from mlpjet.estimators.tabular.recipes import held_out_outputs, train_teams
 
 _MOST_CELLS_KEPT = 5_000_000  # a larger table is read again each time, so it is never held as float64
 _SAMPLE_ROWS = 2_000
@@ -82,10 +82,10 @@ def fit_ensemble(
 
     problem = Problem(goal, folds, encoding, groupings, encoding.encode(data.columns(rows), len(y)), seed)
     shared = problem.settled(folds.held[0]) if len(folds.held) == 1 else problem
-    teams = train_teams(shared, quality, crew, 0.5 if folds.refit else 1.0)
-    checked, raws = _held_out_outputs(teams, folds)
-    if not goal.n_classes:
-        raws = np.clip(raws, goal.values.min(), goal.values.max())
+    teams = train_teams(
+        shared, quality, crew.within(0.45).reporting(0, 0.5) if folds.refit else crew.within(0.9)
+    )
+    checked, raws = held_out_outputs(teams, problem)
     blend = Blend.fit(raws, goal[checked])
     blended = cross_blend(raws, goal[checked], folds.blocks[checked])
     chosen = [
@@ -94,13 +94,14 @@ def fit_ensemble(
         for member in team
         if weight
     ]
-    if folds.refit or len(checked) < len(y) / 2:
+    if folds.refit:
         guess[:] = goal[~np.isin(folds.blocks, folds.blocks[checked])].constant()
     scores, baseline = _scores(blended, goal[checked], unit), _scores(guess[checked], goal[checked], unit)
     importances, leaks = _explain(data, np.flatnonzero(usable), problem, chosen, blend.sharpness)
     members = [member for _, member in chosen]
     if folds.refit:
-        members = crew.train(problem.settled(NOTHING), [replace(each.job, held=NOTHING) for each in members])
+        jobs = [replace(member.job, held=NOTHING) for member in members]
+        members = crew.reporting(0.5, 1).train(problem.settled(NOTHING), jobs)
     for name in leaks:
         message = (
             f"Column {quoted(name)} alone gives the target {quoted(target.name)} away. If it is derived from "
@@ -130,17 +131,6 @@ def _standardised(y: np.ndarray, target: Target, weights: np.ndarray | None) -> 
     size = float(abs(y - centre).max()) or 1.0  # divided out first, so that no square overflows
     unit = size * Goal((y - centre) / size, 0, weights).spread()
     return Goal((y - centre) / unit, 0, weights), centre, unit
-
-
-def _held_out_outputs(teams: list[list[Member]], folds: Folds) -> tuple[np.ndarray, np.ndarray]:
-    """The rows that were held out, and for each team the mean output of the members that held them out."""
-    blocks = sorted({member.job.held for member in teams[0]})
-    rows = np.concatenate([np.flatnonzero(folds.blocks == block) for block in blocks])
-    raws = [
-        np.concatenate([np.mean([m.raw for m in team if m.job.held == block], axis=0) for block in blocks])
-        for team in teams
-    ]
-    return rows, np.array(raws, np.float64)
 
 
 def _scores(raw: np.ndarray, goal: Goal, unit: float) -> dict[str, float]:

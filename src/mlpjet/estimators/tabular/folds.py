@@ -8,7 +8,7 @@ N_BLOCKS = 8
 NOTHING = -1  # the block held out by a member that learns from every row
 _MOST_CELLS_FOR_FOLDS = 10_000_000  # past this, all members share one split and so one matrix
 _MOST_ROWS_FOR_FOLDS = 200_000
-_BLOCKS_OF_LARGE_TABLE = 16
+_FEWEST_ROWS_FOR_MORE_BLOCKS = 10_000
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ def deal_rows(
     if times is not None:
         return _by_time(times)
     large = n_rows > _MOST_ROWS_FOR_FOLDS or (n_rows * n_columns > _MOST_CELLS_FOR_FOLDS and n_rows > 20_000)
-    n_blocks = _BLOCKS_OF_LARGE_TABLE if large else N_BLOCKS
+    n_blocks = N_BLOCKS if n_rows < _FEWEST_ROWS_FOR_MORE_BLOCKS else 2 * N_BLOCKS
     if groups is None:
         order = rng.permutation(n_rows)
         blocks = np.empty(n_rows, np.uint8)
@@ -35,7 +35,7 @@ def deal_rows(
     else:
         blocks = _by_group(groups, n_blocks, rng)
     held = tuple(range(1 if large else int(blocks.max()) + 1))
-    method = "held out" if large else f"out of {len(held)} folds"
+    method = "held out" if large else "out of fold"
     return Folds(blocks, held, method if groups is None else f"{method}, whole groups together")
 
 

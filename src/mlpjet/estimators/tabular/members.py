@@ -1,4 +1,4 @@
-"""One member of an ensemble: its settings, its layers and its training."""
+"""One member of an ensemble: its layers and its training."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -8,51 +8,18 @@ import numpy as np
 
 from mlpjet.encoding import Encoding
 from mlpjet.estimators.tabular.problem import Goal, Problem
+from mlpjet.estimators.tabular.settings import CURVES, VECTOR_WIDTH, Setting
 from mlpjet.layers import Dense, Dropout, Embedding, Layer, Scale
 from mlpjet.layers.base import Shape
-from mlpjet.network.losses import CrossEntropy, Loss
+from mlpjet.network import losses
 from mlpjet.network.network import Network
 from mlpjet.network.optimizers import AdamW
 from mlpjet.network.schedules import linear, warm_up
 from mlpjet.plan.memory import Parameter
 
 _ROWS_PER_STRETCH = 250_000
-
-
-@dataclass(frozen=True)
-class Setting:
-    steps: int
-    batch_size: int
-    width: int = 128
-    depth: int = 3
-    activation: str = "silu"
-    rate: float = 0.1
-    decay: float = 0.02
-    dropout: float = 0.15
-    bins: int = 48
-    curves: int = 3
-    curve_pace: float = 0.3
-    curve_spread: float = 0.1
-    vector_width: int = 8
-    vector_pace: float = 1.0
-    vector_dropout: float = 0.3
-    scale_pace: float = 6.0
-    scale_decay: bool = True
-    input_dropout: float = 0.0
-    first_pace: float = 1.0
-    head_pace: float = 1.0
-    gain: float = 0.7
-    warm: float = 0.05
-    beta_1: float = 0.9
-    beta_2: float = 0.95
-    vector_spread: float = 0.3
-    span: float = 2.5
-    l2: float = 0.0
-    epsilon: float = 1e-8
-    fade: bool = False
-    smoothing: float = 0.0
-    taper: float = 1.0
-    bias_spread: float = 1.0
+_DOUBTED_ROWS = 3  # label smoothing, in rows: no table justifies more certainty than that
+_LEAST_SKEW = 0.75
 
 
 @dataclass(frozen=True)
@@ -69,6 +36,17 @@ class Member:
     raw: np.ndarray  # its outputs for the rows that it held out
 
 
+@dataclass(frozen=True)
+class _Aim:
+    """What a member trains on. `origin + unit * output` is in the goal's terms."""
+
+    targets: np.ndarray
+    loss: losses.Loss
+    bias: np.ndarray  # the output to start from
+    origin: float = 0.0
+    unit: float = 1.0
+
+
 class _Selection(Scale):
     """Factors that decay like weights. With both decaying, an input that earns nothing fades out."""
 
@@ -83,91 +61,89 @@ def train_member(
     seconds: float | None,
     progress: Callable[[float, float], None],
 ) -> Member:
-    setting, rng = job.setting, np.random.default_rng([problem.seed, 3, job.number])
+    setting, goal, rng = job.setting, problem.goal, np.random.default_rng([problem.seed, 3, job.number])
     matrix, held = problem.matrix_without(job.held), problem.folds.blocks == job.held
-    rows, goal = np.flatnonzero(~held), problem.goal
-    start, spread = goal[rows].constant(), goal[rows].spread()
-    targets = goal.values if goal.n_classes else (goal.values - start) / spread
-    smoothing = setting.smoothing / len(rows)
-    if goal.n_classes == 2:
-        targets = targets * (1 - smoothing) + smoothing / 2
-    layers = _layers(setting, problem.encoding, start * bool(goal.n_classes), rng)
-    optimizer = AdamW(
-        setting.rate,
-        beta_1=setting.beta_1,
-        beta_2=setting.beta_2,
-        epsilon=setting.epsilon,
-        l2=setting.l2 * setting.batch_size / len(rows),
-        weight_decay=setting.decay,
-    )
+    rows = np.flatnonzero(~held)
+    aim = _aim(goal, goal[rows])
     network = Network(
-        layers, _loss(goal, smoothing), optimizer, n_threads=n_threads, random_state=int(rng.integers(2**31))
+        _layers(setting, problem.encoding, aim.bias, rng),
+        aim.loss,
+        AdamW(setting.rate, beta_1=0.85, beta_2=0.95, weight_decay=setting.weight_decay),
+        n_threads=n_threads,
+        random_state=int(rng.integers(2**31)),
     )
     batch_size = min(setting.batch_size, len(rows))
-    n_stretches = min(math.ceil(setting.steps * batch_size / _ROWS_PER_STRETCH), setting.steps)
-    orders = _stretches(rows, math.ceil(setting.steps / n_stretches) * batch_size, rng)
-    stretches = network.train(
+    n_stretches = math.ceil(setting.steps * batch_size / _ROWS_PER_STRETCH)
+    network.fit(
         matrix,
-        targets,
+        aim.targets,
         n_stretches,
         batch_size=batch_size,
         sample_weight=goal.weights,
-        shuffle=orders,
-        schedule=warm_up(linear, setting.warm),
-        noise=(lambda t: np.minimum(1, 2.5 * (1 - t))) if setting.fade else "constant",
+        shuffle=_stretches(rows, math.ceil(setting.steps / n_stretches) * batch_size, rng),
+        schedule=warm_up(linear),
+        noise="constant" if goal.n_classes else _fading,
         time_limit=seconds,
         progress=progress,
     )
-    for _ in stretches:
-        pass
-    network = _for_prediction(network, start * (not goal.n_classes), spread)
+    network = _for_prediction(network, aim)
     raw = network.forward(matrix[held]) if held.any() else np.empty((0, goal.n_outputs), np.float32)
     return Member(job, network, raw)
 
 
-def _loss(goal: Goal, smoothing: float) -> str | Loss:
-    return {0: "squared", 2: "binary_cross_entropy"}.get(goal.n_classes, CrossEntropy(smoothing))
+def _aim(goal: Goal, learned: Goal) -> _Aim:
+    smoothing = min(_DOUBTED_ROWS / len(learned.values), 0.02)
+    if goal.n_classes > 2:
+        return _Aim(goal.values, losses.CrossEntropy(smoothing), learned.constant())
+    if goal.n_classes:
+        return _Aim(
+            goal.values * (1 - smoothing) + smoothing / 2, losses.BinaryCrossEntropy(), learned.constant()
+        )
+    mean, spread = learned.mean(learned.values), learned.spread()
+    scores = (learned.values - mean) / spread
+    if learned.mean(scores * scores * scores) < _LEAST_SKEW or scores.min() < -3:
+        return _Aim((goal.values - mean) / spread, losses.Squared(), np.zeros(1), mean, spread)
+    # Effects on prices and counts multiply, and their noise grows with them. This loss still finds the mean.
+    origin = float(learned.values.min()) - 0.1 * spread
+    targets = np.maximum(goal.values - origin, 0) / (mean - origin)
+    return _Aim(targets, losses.Poisson(), np.zeros(1), origin, mean - origin)
 
 
-def _layers(setting: Setting, encoding: Encoding, start: np.ndarray, rng: np.random.Generator) -> list[Layer]:
+def _fading(progress: np.ndarray) -> np.ndarray:
+    """Dropout biases a predicted number, so it is taken away towards the end."""
+    return 2.5 * (1 - progress)
+
+
+def _layers(setting: Setting, encoding: Encoding, bias: np.ndarray, rng: np.random.Generator) -> list[Layer]:
     """Weights start at, and move in steps of, one over the root of their layer's inputs."""
     layers: list[Layer] = []
     fan_in = encoding.width
     if encoding.numbers or encoding.levels:
-        embedding = Embedding(
-            encoding.numbers,
-            encoding.levels,
-            bins=setting.bins,
-            span=setting.span,
-            curves=setting.curves,
-            width=setting.vector_width,
-            dropout=setting.vector_dropout,
-            spread={
-                "rises": setting.curve_spread * (48 / setting.bins) ** 0.5,
-                "vectors": setting.vector_spread,
-            },
-        )
-        paces = {"rises": setting.curve_pace * 48 / setting.bins, "vectors": setting.vector_pace}
-        embedding.pace = {each.name: paces[each.name] for each in embedding.parameters((fan_in,))}
-        layers.append(embedding)
-        (fan_in,) = embedding.output_shape((fan_in,))
-    layers += [
-        Dropout(setting.input_dropout),
-        (_Selection if setting.scale_decay else Scale)(pace={"scale": setting.scale_pace}),
-    ]
-    for i in range(setting.depth):
-        width = int(setting.width * (setting.taper if i else 1))
-        bias = rng.normal(0, setting.bias_spread, width)
-        pace = {"weights": fan_in**-0.5 * (1 if i else setting.first_pace), "bias": 0.1}
-        layers += [Dense(width, setting.activation, gain=setting.gain, bias=bias, pace=pace)]
-        layers += [Dropout(setting.dropout)]
-        fan_in = width
-    return [
-        *layers,
-        Dense(
-            len(start), gain=0.0, bias=start, pace={"weights": fan_in**-0.5 * setting.head_pace, "bias": 0.1}
-        ),
-    ]
+        layers.append(_embedding(setting, encoding))
+        (fan_in,) = layers[0].output_shape((fan_in,))
+    layers += [Dropout(setting.input_dropout), _Selection(pace={"scale": setting.scale_pace})]
+    for _ in range(setting.depth):
+        pace, biases = {"weights": fan_in**-0.5, "bias": 0.1}, rng.normal(size=setting.width)
+        layers += [Dense(setting.width, "silu", gain=0.9, bias=biases, pace=pace), Dropout(setting.dropout)]
+        fan_in = setting.width
+    return [*layers, Dense(len(bias), gain=0.0, bias=bias, pace={"weights": 0.7 * fan_in**-0.5, "bias": 0.1})]
+
+
+def _embedding(setting: Setting, encoding: Encoding) -> Embedding:
+    fineness = setting.bins / 48  # a curve adds up its rises, so more of them must each be smaller
+    embedding = Embedding(
+        encoding.numbers,
+        encoding.levels,
+        bins=setting.bins,
+        curves=CURVES,
+        span=2.8,
+        width=VECTOR_WIDTH,
+        dropout=0.5,
+        spread={"rises": 0.03 / fineness**0.5, "vectors": 0.1},
+    )
+    paces = {"rises": setting.curve_pace / fineness, "vectors": setting.vector_pace}
+    embedding.pace = {each.name: paces[each.name] for each in embedding.parameters((encoding.width,))}
+    return embedding
 
 
 def _stretches(rows: np.ndarray, length: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
@@ -181,18 +157,18 @@ def _stretches(rows: np.ndarray, length: int, rng: np.random.Generator) -> Itera
         waiting = waiting[length:]
 
 
-def _for_prediction(network: Network, offset: np.ndarray, spread: float) -> Network:
-    """The same function with fewer layers, and with the scaling of its target undone."""
+def _for_prediction(network: Network, aim: _Aim) -> Network:
+    """The same function with fewer layers, and with its output in the goal's terms."""
     (scale,) = (layer.scale for layer in network.layers if isinstance(layer, Scale))
     layers = [layer for layer in network.layers if not isinstance(layer, Scale | Dropout)]
     first, *_, last = (layer for layer in layers if isinstance(layer, Dense))
     first.weights *= scale[:, None]
-    last.weights *= spread
-    last.bias[:] = last.bias * spread + offset
+    if aim.loss.link == "exp":
+        last.activation = "exp"
+        layers.append(last := Dense(1, weights=np.ones((1, 1)), bias=np.zeros(1)))
+    last.weights *= aim.unit
+    last.bias[:] = last.bias * aim.unit + aim.origin
+    loss = "squared" if aim.loss.link == "exp" else aim.loss
     return Network(
-        layers,
-        network.loss,
-        input_shape=network.input_shape,
-        n_threads=network.n_threads,
-        random_state=network.seed,
+        layers, loss, input_shape=network.input_shape, n_threads=network.n_threads, random_state=network.seed
     )
