@@ -3,8 +3,8 @@
 from statistics import fmean
 from typing import Annotated, Any
 
-import mlpjet
 from mlpjet.cli import options
+from mlpjet.cli.running import load_model
 from mlpjet.cli.terminal import say_json
 
 
@@ -18,7 +18,7 @@ def evaluate(
     sheet: options.Sheet = None,
 ) -> None:
     """Score a model on data whose true values are known. Of images with parts, the test part is used."""
-    model = mlpjet.load(model_path)
+    model = load_model(model_path)
     from mlpjet.cli.examples import TableOptions, examples_from
     from mlpjet.cli.reports import say_test_scores
     from mlpjet.cli.scores import scores_of

@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any
 
-import mlpjet
 from mlpjet.cli import options
 from mlpjet.cli.outputs import check_output
+from mlpjet.cli.running import load_model
 from mlpjet.cli.terminal import counted, say
 
 PagePath = Annotated[str, options.output_option("PAGE", "The HTML file to write.")]
@@ -25,7 +25,7 @@ def explore(
 ) -> None:
     """Write a page that shows what each neuron does. It is one file, and works offline."""
     check_output(output, [model_path, data])
-    model = mlpjet.load(model_path)
+    model = load_model(model_path)
     if data is None:
         given = {"--target": target, "--ignore": ignore, "--encoding": encoding, "--sheet": sheet}
         options.refuse(given, "without DATA")

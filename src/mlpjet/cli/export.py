@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any
 
-import mlpjet
 from mlpjet.cli.options import ModelPath, output_option
 from mlpjet.cli.outputs import check_output
+from mlpjet.cli.running import load_model
 from mlpjet.cli.terminal import say, say_table
 
 
@@ -13,7 +13,7 @@ def export(
 ) -> None:
     """Write a model as ONNX, to run it in other languages."""
     check_output(output, [model_path])
-    graph = mlpjet.load(model_path).to_onnx(output).graph
+    graph = load_model(model_path).to_onnx(output).graph
     from onnx import TensorProto
 
     def described(role: str, value: Any) -> tuple[str, ...]:

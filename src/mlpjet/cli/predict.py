@@ -7,10 +7,10 @@ from typing import Annotated, Any
 
 from typer import Option
 
-import mlpjet
 from mlpjet.cli import options
 from mlpjet.cli.options import IMAGES, TABLES, refuse
 from mlpjet.cli.outputs import check_output
+from mlpjet.cli.running import load_model
 from mlpjet.cli.terminal import counted, note
 
 _MOST_SEEN = 400
@@ -49,7 +49,7 @@ def predict(
         check_output(path, [model_path, *data])
     if seen and Path(seen).resolve() == Path(output).resolve():
         raise ValueError(f"--seen and --output need a file each, but both name {seen}.")
-    model = mlpjet.load(model_path)
+    model = load_model(model_path)
     import numpy as np
     import polars as pl
 

@@ -8,7 +8,9 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
+from typing import Any
 
+import mlpjet
 from mlpjet.cli.terminal import note
 
 _INTERRUPTED = 130
@@ -47,12 +49,23 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def import_scikit_learn() -> None:
-    """Import it without pandas, which it loads wherever that is installed and which no command uses."""
+    with _without_pandas():
+        import_module("sklearn.base")
+
+
+def load_model(path: str) -> Any:
+    with _without_pandas():
+        return mlpjet.load(path)
+
+
+@contextmanager
+def _without_pandas() -> Iterator[None]:
+    """scikit-learn imports pandas wherever it is installed, which takes long, and no command uses it."""
     hide = "pandas" not in sys.modules
     if hide:
         sys.modules["pandas"] = None  # type: ignore[assignment]
     try:
-        import_module("sklearn.base")
+        yield
     finally:
         if hide:
             del sys.modules["pandas"]

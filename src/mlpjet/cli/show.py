@@ -4,8 +4,8 @@ from typing import Annotated
 
 from typer import Option
 
-import mlpjet
 from mlpjet.cli.options import ModelPath
+from mlpjet.cli.running import load_model
 from mlpjet.cli.terminal import say
 
 
@@ -15,7 +15,7 @@ def show(
     latex: Annotated[bool, Option("--latex", help="Write that formula in LaTeX.")] = False,
 ) -> None:
     """List a model's shapes, parameters and training history, or write it as a formula."""
-    model = mlpjet.load(model_path)
+    model = load_model(model_path)
     if formula or latex:
         say(model.formula(latex=latex))
         return
