@@ -65,3 +65,12 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
     with pytest.raises(ImportError, match=r"mlpjet\[onnx\]"):
         specimen("classes")[0].to_onnx()
+
+
+def test_a_bfloat16_network_is_exported_in_float32():
+    X = np.random.default_rng(0).normal(size=(20, 64)).astype(np.float32)
+    full, narrow = (
+        Network([L.Dense(64, "relu"), L.Dense(2)], input_shape=64, precision=precision, random_state=0)
+        for precision in ("float32", "bfloat16")
+    )
+    assert_same_answers(full, X, session=session_of(narrow))
