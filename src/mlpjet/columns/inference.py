@@ -28,7 +28,7 @@ TYPE_NAMES = (
     *("date", "date:dmy", "date:mdy", "date:ymd", "text", "ignore"),
 )
 _ENOUGH_ROWS = 20  # with fewer, all cells can differ by chance
-_MOST_STRAYS = 20  # distinct words that a column of numbers or dates may hold
+MOST_STRAYS = 20  # distinct words that a column of numbers or dates may hold
 _WORDS = re.compile(r"[^\W\d_]{3}[^\d_]*")
 _IDENTIFIER_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uid|uuid|guid|key)$|^id[\W_])|[a-z](Id|ID|Key)$"
@@ -123,7 +123,7 @@ def _tally(
         values.append(value := parse(text))
         if value is None and not is_gap(text):
             strays[text] += int(cells.counts[place])
-            if len(strays) > _MOST_STRAYS:
+            if len(strays) > MOST_STRAYS:
                 return None
     return values, strays
 
@@ -137,7 +137,7 @@ def _strays_are_few(strays: Counter[str], values: np.ndarray) -> bool:
     return n_distinct >= 10 * len(strays) or (n_distinct >= 5 and strays.total() <= 0.1 * len(values))
 
 
-def _stray_note(strays: Counter[str], kind: str) -> str:
+def stray_note(strays: Counter[str], kind: str) -> str:
     if not strays:
         return ""
     return f"{strays.total():,} cell(s) that are not {kind} were read as missing: {listed(sorted(strays))}."
@@ -155,7 +155,7 @@ def _number(cells: Cells) -> NumberColumn | None:
         return None
     if cells.matching(r"^\s*0[0-9]+\s*$") and not cells.matching(r"[0-9][.,][0-9]|-[0-9]"):
         return None  # codes, such as 01234
-    note = _stray_note(strays, "numbers")
+    note = stray_note(strays, "numbers")
     return NumberColumn(cells.name, proven_mark(cells) or "", tuple(sorted(strays)), note=note)
 
 
@@ -183,7 +183,7 @@ def _date(cells: Cells, orders: tuple[str, ...] = ORDERS) -> DateColumn | None:
     days, strays = readings[order]
     if strays and not _strays_are_few(strays, np.array(days, np.float64)[cells.codes]):
         return None
-    note = _stray_note(strays, "dates")
+    note = stray_note(strays, "dates")
     rival = readings.get("mdy")
     if order == "dmy" and rival and rival[1] == strays and cells.matching("[0-9][-/ ][0-9]+[-/ ]"):
         # Dates with points always have the day first. Else monthly or daily data is the denser reading.

@@ -1,13 +1,34 @@
 """Naming users' columns and cells in messages."""
 
 import difflib
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 from mlpjet.columns.spelling import text_of
 
 
 class ColumnWarning(UserWarning):
     """A column could be read in more than one way, or some of its cells could not be read."""
+
+
+class _RenumberedError(ValueError):
+    """Names a row by its place in the whole table."""
+
+
+@contextmanager
+def renumbering(rows: Any) -> Iterator[None]:
+    """While only these rows of a table are read, errors still name a row by its place in the whole."""
+    try:
+        yield
+    except ValueError as error:
+        found = re.search(r"(?:', | in |but )row (\d(?:,?\d)*)", str(error))
+        row = int(found[1].replace(",", "")) - 1 if found else len(rows)
+        if not found or row >= len(rows) or isinstance(error, _RenumberedError):
+            raise
+        before, after = found.string[: found.start(1)], found.string[found.end(1) :]
+        raise _RenumberedError(f"{before}{rows[row] + 1:,}{after}") from None
 
 
 def quoted(value: object) -> str:

@@ -95,7 +95,7 @@ def _usable_cores(_affinity: frozenset[int] | None) -> int:
 
 
 @cache
-def _memory_limit() -> float:
+def memory_limit() -> float:
     limits = [float("inf")]
     if hasattr(os, "sysconf"):
         limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
@@ -107,8 +107,8 @@ def _memory_limit() -> float:
 
 def require_memory(size: float, purpose: str) -> None:
     """Refuse early: the system would grant the memory, and then kill the process that uses it."""
-    if size > 0.9 * _memory_limit():
+    if size > 0.9 * memory_limit():
         raise MemoryError(
             f"{purpose} needs {size / 1e9:,.1f} GB of memory, but this computer has"
-            f" {_memory_limit() / 1e9:,.1f} GB. Use smaller layers or a smaller batch."
+            f" {memory_limit() / 1e9:,.1f} GB. Use smaller layers or a smaller batch."
         )

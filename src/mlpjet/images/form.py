@@ -11,6 +11,7 @@ from mlpjet.files.pictures import is_grey, map_pictures, picture_size, read_pict
 from mlpjet.images.arrays import Shape, change_channels, gather_images, resize
 from mlpjet.images.levels import BYTES, UNIT, Levels, change_levels, given_levels, training_levels
 from mlpjet.images.subject import Subject
+from mlpjet.mapped import converted, empty_beside
 
 DEFAULT_SIDE = 64
 KEPT_ARRAY_PIXELS = 128 * 128
@@ -50,11 +51,12 @@ class ImageForm:
         return cls.learn(images, size)[0]
 
     @classmethod
-    def learn(cls, images: Any, size: Size = None) -> tuple[Self, np.ndarray]:
+    def learn(cls, images: Any, size: Size = None, rare: np.ndarray | None = None) -> tuple[Self, np.ndarray]:
         """Return the form of these training images and the images in that form, decoding each once.
 
         `size` is the long side or (height, width). By default it is the images' median size, reduced to 64
-        on the long side; one array of images up to 128 x 128 keeps its size.
+        on the long side; one array of images up to 128 x 128 keeps its size. The look is learnt from a
+        sample and from the images numbered in `rare`, so that none like those is later redrawn.
         """
         batch = gather_images(images, None)
         height, width = _choose_size(batch, size)
@@ -67,6 +69,8 @@ class ImageForm:
         count = min(len(prepared), max(64, _SAMPLE_PIXELS // prepared[0].size))
         sample = prepared[np.sort(np.random.default_rng(0).choice(len(prepared), count, replace=False))]
         mean, spread = float(sample.mean(dtype=np.float64)), float(sample.std(dtype=np.float64))
+        if rare is not None and count < len(prepared):
+            sample = np.concatenate([sample, prepared[rare[rare < len(prepared)]]])
         subject = Subject.infer(form._greys(sample)) if form.channels in (1, 3) and is_grey(sample) else None
         return replace(form, mean=mean, spread=spread or 1.0, subject=subject), prepared
 
@@ -80,7 +84,7 @@ class ImageForm:
         subject = self.subject if reframe else None
         if isinstance(batch, list):
             return np.stack(map_pictures(partial(self._prepare_one, subject=subject), batch))
-        levels = given_levels(batch, (self.low, self.high))
+        levels = given_levels(batch, (self.low, self.high), self.dtype)
         prepared = self._convert(batch, levels)
         if subject is None:
             return prepared
@@ -89,7 +93,7 @@ class ImageForm:
         strict = batch.shape[1:3] != self.shape[:2]
         unlike = np.flatnonzero(~np.concatenate([subject.matches(chunk, strict=strict) for chunk in chunks]))
         if len(unlike) and np.may_share_memory(prepared, batch):
-            prepared = prepared.copy()
+            prepared = converted(prepared, np.copy)
         for index in unlike:
             prepared[index] = self._reframe(batch[index], levels, prepared[index], subject)
         return prepared
@@ -98,7 +102,7 @@ class ImageForm:
         if not isinstance(image, np.ndarray):
             least_side = max(2 * self.height, 2 * self.width, _PHOTO_SIDE if subject else 0)
             image = read_picture(image, least_side, keep_alpha=self.channels == 4)
-        levels = given_levels(image, (self.low, self.high))
+        levels = given_levels(image, (self.low, self.high), self.dtype)
         prepared = self._convert(image[None], levels)
         strict = image.shape[:2] != self.shape[:2]
         if subject is None or subject.matches(self._greys(prepared), strict=strict)[0]:
@@ -109,15 +113,17 @@ class ImageForm:
         """Change levels, size and channels, but not what the images show."""
         wanted = (self.low, self.high)
         if batch.shape[1:] == self.shape:
-            return np.ascontiguousarray(change_levels(batch, levels, wanted, self.dtype))
-        converted = np.empty((len(batch), *self.shape), self.dtype)
+            return converted(
+                batch, lambda some: np.ascontiguousarray(change_levels(some, levels, wanted, self.dtype))
+            )
+        result = empty_beside(batch, (len(batch), *self.shape), self.dtype)
         for index, image in enumerate(batch):
             image = _plain_numbers(image)
             if image.shape[2] == 4:  # before resizing, which would mix in the colour of hidden pixels
                 image = change_channels(image, self.channels, levels[1])
             image = change_channels(resize(image, self.height, self.width), self.channels, levels[1])
-            converted[index] = change_levels(image, levels, wanted, self.dtype)
-        return converted
+            result[index] = change_levels(image, levels, wanted, self.dtype)
+        return result
 
     def _greys(self, prepared: np.ndarray) -> np.ndarray:
         greys = prepared[..., 0] if self.channels == 1 else prepared.mean(axis=3, dtype=np.float32)

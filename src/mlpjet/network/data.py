@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from mlpjet.mapped import converted
 from mlpjet.plan.memory import Array, SparseInput
 
 _READ_DIRECTLY = tuple(map(np.dtype, ("float32", "float64", "uint8", "int64")))
@@ -69,7 +70,9 @@ def as_numbers(name: str, values: Any, dtype: str) -> np.ndarray:
     try:
         if array.dtype.kind in "cmM":
             raise TypeError
-        return array.view(np.uint8) if array.dtype == bool else array.astype(dtype)
+        if array.dtype == bool:
+            return array.view(np.uint8)
+        return converted(array, lambda rows: rows.astype(dtype))
     except (TypeError, ValueError):
         raise ValueError(f"{name} must hold real numbers, but its type is {array.dtype}.") from None
 

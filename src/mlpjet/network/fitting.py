@@ -15,7 +15,7 @@ from mlpjet.network import data, lbfgs
 from mlpjet.network.optimizers import LBFGS
 from mlpjet.network.progress import ProgressBar
 from mlpjet.network.schedules import Schedule, choose_schedule
-from mlpjet.network.stepping import Recipe, Stepper
+from mlpjet.network.stepping import OptimizerState, Recipe, Stepper
 from mlpjet.network.training import Course, Epoch, Trainer, shuffled
 
 if TYPE_CHECKING:
@@ -40,6 +40,7 @@ class Options:
     progress: bool | Callable[[float, float], None] = (
         False  # a bar, or a function of the share done and the loss
     )
+    first_epoch: int = 0  # to resume: this many of the epochs have been done already
     precision: str | None = None  # of the arithmetic, if not that of the weights
     allow_divergence: bool = False  # go on, and leave it to the caller, when the loss is no longer finite
     began: float = field(default_factory=time.perf_counter, init=False)
@@ -47,6 +48,7 @@ class Options:
     def __post_init__(self) -> None:
         require_whole("epochs", self.epochs)
         require_whole("batch_size", self.batch_size)
+        require_whole("first_epoch", self.first_epoch, 0)
         if self.time_limit is not None:
             require_within("time_limit", self.time_limit, 0)
 
@@ -57,11 +59,17 @@ class _Fit:
         self.precision = options.precision or network.precision
         if isinstance(network.optimizer, LBFGS):
             self.precision = "float64"
-        self.examples = network.examples(X, y, options.sample_weight, self.precision)
-        self.validation = None if options.validation is None else network.examples(*options.validation)
+        self.y = y
+        self.check(X)
         count = len(self.examples.inputs)
         self.rows = np.arange(count) if options.rows is None else data.as_order(options.rows, count)
         self.time_limit = math.inf if options.time_limit is None else options.time_limit
+
+    def check(self, X: Any) -> None:
+        network, options = self.network, self.options
+        examples = network.examples(X, self.y, options.sample_weight, self.precision)
+        self.validation = None if options.validation is None else network.examples(*options.validation)
+        self.examples, self.checked_for = examples, (network.blueprint, type(network.loss))
 
     @contextmanager
     def reporting(self) -> Iterator[Callable[[float, float], None] | None]:
@@ -73,16 +81,25 @@ class _Fit:
 
     def recipe(self, batch_size: int) -> Recipe:
         network = self.network
+        if self.checked_for != (network.blueprint, type(network.loss)):  # kernels trust the data's shape
+            self.check(self.examples.inputs)
         batch_size = min(int(batch_size), len(self.rows))
         return Recipe(
             network.blueprint, network.loss, network.optimizer.rule, batch_size, self.examples, self.precision
         )
 
+    def built(self, recipe: Recipe, state: OptimizerState | None = None) -> Stepper:
+        """Compiling is not charged to the time limit, or the first fit on a computer might learn nothing."""
+        began = time.perf_counter()
+        stepper = Stepper(recipe, state)
+        self.time_limit += time.perf_counter() - began
+        return stepper
+
     def stepper(self, recipe: Recipe) -> Stepper:
         """The network's stepper from its last fit, if it still applies, with the optimizer's state in it."""
         network, stepper = self.network, self.network._stepper
         if stepper is None or stepper.recipe != recipe:
-            network._stepper = stepper = Stepper(recipe, network.optimizer_state)
+            network._stepper = stepper = self.built(recipe, network.optimizer_state)
             network._optimizer_state = None
         stepper.attach(self.examples, network.n_threads)
         network.precision_used = stepper.recipe.precision
@@ -105,7 +122,8 @@ class _Fit:
     def orders(self) -> Iterator[np.ndarray]:
         shuffle = self.options.shuffle
         if isinstance(shuffle, Iterable):
-            return (data.as_order(order, len(self.examples.inputs)) for order in shuffle)
+            left = itertools.islice(shuffle, self.options.first_epoch, None)
+            return (data.as_order(order, len(self.examples.inputs)) for order in left)
         return (
             shuffled(self.rows, self.network.seed, self.network.counters)
             if shuffle
@@ -120,7 +138,8 @@ class _Fit:
             with self.reporting() as report:
                 course = Course(options.epochs, *schedules, self.time_limit, options.began, report)
                 trainer = Trainer(stepper, course, network.counters, network.seed)
-                for index, order in zip(range(options.epochs), self.orders(), strict=False):
+                indices = range(options.first_epoch, options.epochs)
+                for index, order in zip(indices, self.orders(), strict=False):
                     if self.outdated(stepper):
                         trainer.stepper = stepper = self.stepper(self.recipe(options.batch_size))
                     yield self.record(*trainer.epoch(index, order, network.optimizer))
@@ -142,7 +161,7 @@ class _Fit:
 
     def by_lbfgs(self, optimizer: LBFGS, stop: Callable[[Epoch], bool]) -> None:
         network, options = self.network, self.options
-        stepper = Stepper(self.recipe(_LBFGS_BATCH_SIZE))
+        stepper = self.built(self.recipe(_LBFGS_BATCH_SIZE))
         stepper.attach(self.examples, network.n_threads)
         network.precision_used = stepper.recipe.precision
         done = itertools.count(1)

@@ -12,6 +12,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
+from mlpjet.estimators.checkpoint import Checkpoint, Folder
 from mlpjet.estimators.image.augmentation import choose_augmentation
 from mlpjet.estimators.image.recipes import QUALITIES, RECIPES, Recipe
 from mlpjet.estimators.image.task import Task
@@ -23,9 +24,21 @@ from mlpjet.network.data import as_columns, as_weights
 from mlpjet.network.losses import log_softmax
 from mlpjet.network.network import Network
 
+_MOST_RARE_ROWS = 1024
 _PILOT_SHARE = 0.15  # of a time limit
+_LEAST_SHARE = 0.5  # is for training, however long it took to read pictures or to compile
 # A time limit from which the best quality's larger network can train for long enough, for 60,000 images.
 _SECONDS_FOR_BEST = {"mlp": 120, "cnn": 400}
+
+
+def _rare_rows(targets: np.ndarray, classes: int) -> np.ndarray:
+    """Some images of each rare class, or those with extreme targets: a random sample would miss them."""
+    if not classes:
+        each, order = max(1, min(16, _MOST_RARE_ROWS // (2 * targets.shape[1]))), targets.argsort(axis=0)
+        return np.unique([order[:each], order[-each:]])
+    rare = np.flatnonzero(np.bincount(targets) < 0.08 * len(targets))[:_MOST_RARE_ROWS]
+    each = min(64, _MOST_RARE_ROWS // max(1, len(rare)))
+    return np.array([row for number in rare for row in np.flatnonzero(targets == number)[:each]], np.intp)
 
 
 class _ImageEstimator(Model, BaseEstimator):
@@ -40,6 +53,8 @@ class _ImageEstimator(Model, BaseEstimator):
         used to train for up to ten times as long.
     precision: "bfloat16" rounds the products of dense layers while training, where the processor can.
     progress: show the loss and the time left on standard error.
+
+    `fit` takes `checkpoint`, a folder that keeps the work done, so that the same call goes on after a crash.
     """
 
     def __init__(
@@ -138,21 +153,30 @@ class _ImageEstimator(Model, BaseEstimator):
             body, augment, recipe, precision=self.precision, n_threads=self.n_threads, random_state=seed
         )
 
-    def _fit(self, X: Any, targets: np.ndarray, sample_weight: Any, classes: int) -> None:
+    def _fit(self, X: Any, targets: np.ndarray, sample_weight: Any, classes: int, checkpoint: Folder) -> None:
         began, limit = time.perf_counter(), math.inf if self.time_limit is None else self.time_limit
         self._check_settings()
-        form, images = ImageForm.learn(X, self.size)
+        kept = Checkpoint.open(checkpoint, self)
+        form, images = ImageForm.learn(X, self.size, _rare_rows(targets, classes))
         if len(images) != len(targets):
             raise ValueError(f"X has {len(images)} images, but y has {len(targets)} values.")
         weights = as_weights(sample_weight, len(images), "float32")
         task = Task(form, images, targets, None if weights is None else weights[:, 0], classes)
         recipe, seed = self._recipe(task), int(check_random_state(self.random_state).randint(2**31))
         list(with_shapes(self._body(task, recipe), form.shape))  # a mistake shows before any waiting
-        augment = self._augmentation(task, recipe, seed, began + _PILOT_SHARE * limit)
+        kept.require_data(form, images, targets, weights)
+        seed, deadline = kept.settled("seed", seed), began + _PILOT_SHARE * limit
+        augment = kept.within("augmentation").once(lambda: self._augmentation(task, recipe, seed, deadline))
         network = self._network(task, recipe, augment, seed)
-        left = None if self.time_limit is None else max(0.0, began + limit - time.perf_counter())
-        task.train(network, recipe, time_limit=left, progress=bool(self.progress))
-        self.form_, self.network_, self.augmentation_ = form, network, augment
+        left = (
+            None
+            if self.time_limit is None
+            else max(_LEAST_SHARE * limit, began + limit - time.perf_counter())
+        )
+        step = kept.within("network")
+        options: Any = {"time_limit": left, "progress": bool(self.progress)}
+        self.network_ = step.once(lambda: task.train(network, recipe, step, **options))
+        self.form_, self.augmentation_ = form, augment
 
     def prepare(self, X: Any) -> np.ndarray:
         """The images as the network sees them: an array (n, height, width, channels)."""
@@ -173,13 +197,13 @@ class _ImageEstimator(Model, BaseEstimator):
 class ImageClassifier(ClassifierMixin, _ImageEstimator):
     """Learns classes from arrays (n, height, width[, channels]), Pillow images or paths of pictures."""
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, checkpoint: Folder = None) -> Self:
         labels = column_or_1d(y, warn=True)
         check_classification_targets(labels)
         classes, numbers = np.unique(labels, return_inverse=True)
         if len(classes) < 2:
             raise ValueError(f"A classifier needs at least two classes, but y holds only {classes.tolist()}.")
-        self._fit(X, numbers, sample_weight, len(classes))
+        self._fit(X, numbers, sample_weight, len(classes), checkpoint)
         self.classes_ = classes
         return self
 
@@ -197,11 +221,11 @@ class ImageClassifier(ClassifierMixin, _ImageEstimator):
 class ImageRegressor(RegressorMixin, _ImageEstimator):
     """Learns one number or several from arrays (n, height, width[, channels]), Pillow images or paths."""
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, checkpoint: Folder = None) -> Self:
         given = np.atleast_1d(np.asarray(y))
         values = as_columns("y", given, len(given), "float64")
         mean, spread = values.mean(axis=0), values.std(axis=0)
-        self._fit(X, (values - mean) / np.where(spread > 0, spread, 1), sample_weight, 0)
+        self._fit(X, (values - mean) / np.where(spread > 0, spread, 1), sample_weight, 0, checkpoint)
         self.network_.layers.append(Rescale(spread, mean))
         self.target_shape_ = given.shape[1:]
         return self

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from mlpjet.estimators.checkpoint import Checkpoint
 from mlpjet.estimators.image.recipes import Recipe, with_output
 from mlpjet.images.form import ImageForm
-from mlpjet.layers import Augment, Layer, Rescale
+from mlpjet.layers import Augment, Flatten, Layer, Rescale
 from mlpjet.network.losses import CrossEntropy, Squared
 from mlpjet.network.network import Network
 from mlpjet.network.optimizers import AdamW
@@ -36,13 +38,18 @@ class Task:
         # A black background stays zero, which the engine skips; other images are centred.
         blank = np.mean(self.images[:: 1 + len(self.images) // 64] == 0) > 0.6
         scaling = Rescale(1 / self.form.spread, 0.0 if blank else -self.form.mean / self.form.spread)
-        layers = with_output([*([augment] if augment else []), scaling, *body], *outputs)
+        first = next((layer for layer in body if not isinstance(layer, Augment | Flatten)), None)
+        scaled = body if isinstance(first, Rescale) else [scaling, *body]
+        layers = with_output([*([augment] if augment else []), *scaled], *outputs)
         loss = CrossEntropy(smoothing=0.02) if self.classes else Squared()
         optimizer = AdamW(recipe.learning_rate, beta_2=0.99, weight_decay=recipe.weight_decay)
         return Network(layers, loss, optimizer, input_shape=self.form.shape, **options)
 
-    def train(self, network: Network, recipe: Recipe, **options: Any) -> None:
-        network.fit(
+    def train(
+        self, network: Network, recipe: Recipe, checkpoint: Checkpoint | None = None, **options: Any
+    ) -> Network:
+        fit = network.fit if checkpoint is None else partial(checkpoint.fit, network)
+        return fit(
             self.images,
             self.targets,
             int(recipe.epochs),

@@ -9,7 +9,8 @@ from scipy import sparse
 from sklearn.utils import _safe_indexing, column_or_1d
 from sklearn.utils.validation import validate_data
 
-from mlpjet.network.data import as_weights
+from mlpjet.mapped import is_large_mapped, taken
+from mlpjet.network.data import as_numbers, as_weights
 
 _READ_AS_THEY_ARE = (np.float64, np.float32, np.uint8)
 _LARGEST_FOR_FLOAT32 = 2**24
@@ -42,9 +43,9 @@ class Samples:
 
     def take(self, rows: np.ndarray, scored: bool) -> "Samples":
         fields = {name: getattr(self, name) for name in ("X", "y", "sample_weight", "targets", "weights")}
-        taken: Any = {name: None if value is None else value[rows] for name, value in fields.items()}
+        some: Any = {name: None if value is None else taken(value, rows) for name, value in fields.items()}
         has_names = scored and hasattr(self.given, "columns")
-        return replace(self, given=_safe_indexing(self.given, rows) if has_names else taken["X"], **taken)
+        return replace(self, given=_safe_indexing(self.given, rows) if has_names else some["X"], **some)
 
 
 def is_plain(model: Any, X: Any) -> bool:
@@ -65,7 +66,9 @@ def checked(model: Any, X: Any, y: Any, sample_weight: Any, *, reset: bool, nume
     if is_plain(model, X) and plain_y and len(X) == len(y) and (reset or X.shape[1] == model.n_features_in_):
         model.n_features_in_ = X.shape[1]
     else:
-        options = {"accept_sparse": "csr", "dtype": _READ_AS_THEY_ARE, "ensure_all_finite": False}
+        options: Any = {"accept_sparse": "csr", "dtype": _READ_AS_THEY_ARE, "ensure_all_finite": False}
+        if is_large_mapped(X):  # scikit-learn would convert it in memory
+            X, options["dtype"] = as_numbers("X", X, "float32"), None
         X, y = validate_data(model, X, y, reset=reset, multi_output=True, y_numeric=numeric, **options)
     if sparse_y := not plain_y and sparse.issparse(y):
         y = y.toarray()

@@ -8,6 +8,9 @@ from functools import partial
 
 from joblib import Parallel, delayed
 
+from mlpjet.estimators.checkpoint import Checkpoint
+from mlpjet.estimators.dask_tasks import joblib_client
+from mlpjet.estimators.tabular.cluster import train_on_cluster
 from mlpjet.estimators.tabular.members import Job, Member, train_member
 from mlpjet.estimators.tabular.problem import Problem
 
@@ -32,7 +35,9 @@ class _Round:
         n_threads = cores // last_wave if place >= n_jobs - last_wave else 1
         waves_left = math.ceil(n_jobs / cores) - place // cores
         seconds = None if left == math.inf else max(left, 0) / waves_left
-        return train_member(self.problem, self.jobs[place], n_threads, seconds, partial(self._advance, place))
+        job, progress = self.jobs[place], partial(self._advance, place)
+        step = self.crew.checkpoint.within(job)
+        return step.once(partial(train_member, self.problem, job, n_threads, seconds, progress, step))
 
     def _advance(self, place: int, done: float, loss: float) -> None:
         if self.cancelled:
@@ -47,6 +52,7 @@ class Crew:
     n_threads: int
     deadline: float = math.inf
     report: Callable[[float, float], None] | None = None  # takes the share done and a loss
+    checkpoint: Checkpoint = Checkpoint()
 
     @property
     def seconds_left(self) -> float:
@@ -64,9 +70,16 @@ class Crew:
         return replace(self, deadline=time.time() + share * self.seconds_left)
 
     def train(self, problem: Problem, jobs: Sequence[Job]) -> list[Member]:
-        current = _Round(problem, jobs, self)
+        pieces = problem.pieces
+        if not pieces and (client := joblib_client()):
+            return train_on_cluster(client, problem, jobs, self)
+        # Where the pieces are visited on a cluster, a member's thread only waits.
+        crew = replace(self, n_threads=len(jobs)) if pieces and pieces.client else self
+        current, shared = _Round(problem, jobs, crew), "sharedmem" if pieces else None
         try:
-            parallel = Parallel(min(self.n_threads, len(jobs)), prefer="threads", batch_size=1)
+            parallel = Parallel(
+                min(crew.n_threads, len(jobs)), prefer="threads", require=shared, batch_size=1
+            )
             return parallel(delayed(current.work)(place) for place in range(len(jobs)))
         finally:
             current.cancelled = True

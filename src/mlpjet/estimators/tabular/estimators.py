@@ -11,13 +11,17 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 
-from mlpjet.columns import Schema, as_table, read_target
+from mlpjet.columns import Schema, Table, as_table
+from mlpjet.columns.messages import renumbering
 from mlpjet.cpu.host import thread_limit
+from mlpjet.estimators.checkpoint import Checkpoint, Folder
 from mlpjet.estimators.tabular import arguments
 from mlpjet.estimators.tabular.crew import Crew
 from mlpjet.estimators.tabular.ensemble import Ensemble, log_chances
 from mlpjet.estimators.tabular.fitting import Rows, fit_ensemble
 from mlpjet.estimators.tabular.recipes import QUALITIES
+from mlpjet.estimators.tabular.streaming.prediction import by_parts, is_in_parts
+from mlpjet.estimators.tabular.streaming.sample import Sample
 from mlpjet.estimators.tabular.summaries import summarize
 from mlpjet.layers.base import require_whole, require_within
 from mlpjet.model import Model
@@ -61,22 +65,47 @@ class _Tabular(Model, BaseEstimator):
         if self.n_threads is not None:
             require_whole("n_threads", self.n_threads, -1)
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, times: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        times: Any = None,
+        *,
+        checkpoint: Folder = None,
+    ) -> Self:
         """Learn `y` from the table `X`. Rows without a target are left out.
 
         Every argument after `X` is a value for each row, or the name of a column of `X`; `y` may also be
         several of either. With `groups`, rows of one group are held out together; with `times`, the latest
         rows are. A column named as the target, the weight or the group is not used as an input.
+
+        A Dask frame or a large memory-mapped array is never loaded whole. `checkpoint` names a folder that
+        keeps the work done, so that the same call goes on from there after a crash.
         """
-        began, table = time.time(), as_table(X)
+        began = time.time()
         self._check_settings()
         if groups is not None and times is not None:
             raise ValueError("Validation goes either by groups or by times, but both were given.")
+        kept = Checkpoint.open(checkpoint, self)
+        if not (is_in_parts(X) or isinstance(X, Sample)):
+            return self._fit(as_table(X), y, (sample_weight, groups, times), began, kept, None)
+        from mlpjet.estimators.tabular.streaming.sampling import sample_of  # Polars is slow to import
+
+        sample, y = sample_of(X, y, sample_weight, groups, times)
+        with renumbering(sample.rows):
+            return self._fit(sample.table, y, (sample.weight, sample.group, sample.time), began, kept, sample)
+
+    def _fit(
+        self, table: Table, y: Any, roles: Any, began: float, checkpoint: Checkpoint, sample: Sample | None
+    ) -> Self:
+        sample_weight, groups, times = roles
         columns, named = arguments.target_columns(table, y, type(self).__name__)
         named = [*named, *(name for name in (sample_weight, groups) if isinstance(name, str))]
         inputs = table.without(named) if named else table
         schema = Schema.infer(inputs, self.column_types)
-        targets = [read_target(column, self._task, decimal=schema.decimal) for column in columns]
+        targets = [arguments.read_one_target(column, self._task, schema.decimal) for column in columns]
         arguments.require_length("y", len(targets[0].values), table)
         weights = arguments.read_weights(sample_weight, table)
         data = Rows(
@@ -84,20 +113,23 @@ class _Tabular(Model, BaseEstimator):
             inputs,
             None if groups is None else arguments.read_groups(arguments.per_row("groups", groups, table)),
             None if times is None else arguments.read_times(arguments.per_row("times", times, table)),
+            sample,
         )
         some = slice(None, None, 1 + table.n_rows // _ROWS_FOR_SUMMARIES)
         summaries = list(map(summarize, schema.used, data.columns(some)))
         seed, ensembles = int(check_random_state(self.random_state).randint(2**31 - 1)), []
+        seed = checkpoint.settled("seed", seed)
         deadline = began + (math.inf if self.time_limit is None else self.time_limit)
         for done, target in enumerate(targets):
             with ExitStack() as stack:
                 bar = stack.enter_context(closing(ProgressBar())) if self.verbose else None
                 share = (deadline - time.time()) / (len(targets) - done)
-                crew = Crew(thread_limit(self.n_threads), time.time() + share, bar)
+                crew = Crew(thread_limit(self.n_threads), time.time() + share, bar, checkpoint)
                 own = arguments.with_class_weights(weights, getattr(self, "class_weight", None), target)
                 ensembles.append(fit_ensemble(data, target, own, self.quality, crew, seed))
         for member in (member for ensemble in ensembles for member in ensemble.members):
             member.n_threads = self.n_threads
+        schema = sample.mended(schema) if sample else schema
         self.schema_, self.summaries_, self.ensembles_ = schema, summaries, ensembles
         return self
 
@@ -153,6 +185,7 @@ class _Tabular(Model, BaseEstimator):
         read = self.schema_.read_each
         return [answer(each, each.encoding.encode(read(table), table.n_rows)) for each in ensembles]
 
+    @by_parts(lambda ensemble: [ensemble.target])
     def predict(self, X: Any) -> np.ndarray:
         """A prediction for each row of a table, or for one row given as a dict; a column for each target."""
         answers = self._answers(X, Ensemble.predict)
@@ -197,11 +230,13 @@ class TabularClassifier(ClassifierMixin, _Tabular):
     def classes_(self) -> Any:
         return self._each(lambda ensemble: ensemble.classes)
 
+    @by_parts(lambda ensemble: list(ensemble.classes))
     def predict_log_proba(self, X: Any) -> Any:
         """The logarithms of `predict_proba`, which stay finite."""
         logs = self._answers(X, lambda ensemble, inputs: log_chances(ensemble.raw(inputs)))
         return logs[0] if len(logs) == 1 else logs
 
+    @by_parts(lambda ensemble: list(ensemble.classes))
     def predict_proba(self, X: Any) -> Any:
         """Each row's probabilities, in the order of `classes_`; for several targets, a list of such arrays."""
         logs = self.predict_log_proba(X)
@@ -218,6 +253,7 @@ class TabularRegressor(RegressorMixin, _Tabular):
 
     _task = "regression"
 
+    @by_parts(lambda ensemble: ["lower", "upper"])
     def predict_interval(self, X: Any, coverage: float = 0.9) -> np.ndarray:
         """Lower and upper ends that hold about `coverage` of true values: (rows, 2), or (rows, targets, 2)."""
 

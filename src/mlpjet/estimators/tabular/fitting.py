@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,8 @@ from mlpjet.estimators.tabular.leaks import LeakWarning, error_left, is_leak
 from mlpjet.estimators.tabular.members import Member
 from mlpjet.estimators.tabular.problem import Goal, Problem
 from mlpjet.estimators.tabular.recipes import held_out_outputs, train_teams
+from mlpjet.estimators.tabular.streaming.rest import Rest
+from mlpjet.estimators.tabular.streaming.sample import Sample
 
 _MOST_CELLS_KEPT = 5_000_000  # a larger table is read again each time, so it is never held as float64
 _SAMPLE_ROWS = 2_000
@@ -37,6 +39,7 @@ class Rows:
     table: Table
     groups: np.ndarray | None
     times: np.ndarray | None
+    sample: Sample | None = None  # if the table is only a sample of a larger one
 
     @cached_property
     def _kept(self) -> list[Any] | None:
@@ -58,7 +61,11 @@ def fit_ensemble(
     goal, centre, unit = _standardised(y, target, weights)
     groups, times = (None if given is None else given[rows] for given in (data.groups, data.times))
     folds = deal_rows(y, len(data.schema.used), groups, times, seed)
-    encoding, groupings = choose_encoding(data.schema.used, data.columns(rows), len(y), goal.n_means)
+    rest = data.sample and Rest(data.sample, data.schema, target, usable, centre, unit)
+    folds = rest.folds(folds) if rest else folds
+    encoding, groupings = choose_encoding(
+        data.schema.used, data.columns(rows), len(y), goal.n_means, goal.values
+    )
     guess = np.tile(goal.constant(), (len(y), 1))
     unlearned = Ensemble(
         target=target.name,
@@ -78,10 +85,13 @@ def fit_ensemble(
         n_missing=target.n_missing,
     )
     if not encoding.features or y.min() == y.max():
-        return unlearned
+        return rest.counted(unlearned) if rest else unlearned
 
     problem = Problem(goal, folds, encoding, groupings, encoding.encode(data.columns(rows), len(y)), seed)
-    shared = problem.settled(folds.held[0]) if len(folds.held) == 1 else problem
+    settled = partial(rest.joined, problem) if rest else problem.settled
+    shared = settled(folds.held[0]) if len(folds.held) == 1 else problem
+    crew = replace(crew, checkpoint=crew.checkpoint.within(target.name))
+    crew.checkpoint.require_data(*problem.contents, rest and rest.digests)
     teams = train_teams(
         shared, quality, crew.within(0.45).reporting(0, 0.5) if folds.refit else crew.within(0.9)
     )
@@ -101,7 +111,7 @@ def fit_ensemble(
     members = [member for _, member in chosen]
     if folds.refit:
         jobs = [replace(member.job, held=NOTHING) for member in members]
-        members = crew.reporting(0.5, 1).train(problem.settled(NOTHING), jobs)
+        members = crew.reporting(0.5, 1).train(settled(NOTHING), jobs)
     for name in leaks:
         message = (
             f"Column {quoted(name)} alone gives the target {quoted(target.name)} away. If it is derived from "
@@ -109,7 +119,7 @@ def fit_ensemble(
         )
         warnings.warn(message, LeakWarning, stacklevel=3)
     importances = unlearned.importances | {name: rise * unit for name, rise in importances.items()}
-    return replace(
+    ensemble = replace(
         unlearned,
         encoding=problem.encoding_without(NOTHING),
         members=[member.network for member in members],
@@ -121,6 +131,7 @@ def fit_ensemble(
         importances=dict(sorted(importances.items(), key=lambda item: -item[1])),
         leaks=leaks,
     )
+    return rest.completed(ensemble) if rest else ensemble
 
 
 def _standardised(y: np.ndarray, target: Target, weights: np.ndarray | None) -> tuple[Goal, float, float]:

@@ -3,21 +3,26 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from mlpjet.encoding import Encoding
+from mlpjet.estimators.checkpoint import Checkpoint
 from mlpjet.estimators.tabular.problem import Goal, Problem
-from mlpjet.estimators.tabular.settings import CURVES, VECTOR_WIDTH, Setting
+from mlpjet.estimators.tabular.settings import VECTOR_WIDTH, Setting
+from mlpjet.estimators.tabular.streaming.visits import Tour
 from mlpjet.layers import Dense, Dropout, Embedding, Layer, Scale
 from mlpjet.layers.base import Shape
 from mlpjet.network import losses
 from mlpjet.network.network import Network
 from mlpjet.network.optimizers import AdamW
-from mlpjet.network.schedules import linear, warm_up
+from mlpjet.network.schedules import choose_schedule, linear, warm_up
 from mlpjet.plan.memory import Parameter
 
 _ROWS_PER_STRETCH = 250_000
+_FEWEST_STRETCHES = 10  # each is a point of the learning curve
+_ROWS_FOR_CURVE = 1_000
 _DOUBTED_ROWS = 3  # label smoothing, in rows: no table justifies more certainty than that
 _LEAST_SKEW = 0.75
 
@@ -60,6 +65,7 @@ def train_member(
     n_threads: int,
     seconds: float | None,
     progress: Callable[[float, float], None],
+    checkpoint: Checkpoint,
 ) -> Member:
     setting, goal, rng = job.setting, problem.goal, np.random.default_rng([problem.seed, 3, job.number])
     matrix, held = problem.matrix_without(job.held), problem.folds.blocks == job.held
@@ -73,19 +79,30 @@ def train_member(
         random_state=int(rng.integers(2**31)),
     )
     batch_size = min(setting.batch_size, len(rows))
-    n_stretches = math.ceil(setting.steps * batch_size / _ROWS_PER_STRETCH)
-    network.fit(
-        matrix,
-        aim.targets,
-        n_stretches,
-        batch_size=batch_size,
-        sample_weight=goal.weights,
-        shuffle=_stretches(rows, math.ceil(setting.steps / n_stretches) * batch_size, rng),
-        schedule=warm_up(linear),
-        noise="constant" if goal.n_classes else _fading,
-        time_limit=seconds,
-        progress=progress,
-    )
+    n_stretches = max(math.ceil(setting.steps * batch_size / _ROWS_PER_STRETCH), _FEWEST_STRETCHES)
+    watched = np.flatnonzero(held)
+    watched = watched[:: 1 + len(watched) // _ROWS_FOR_CURVE]
+    watch = (matrix[watched], aim.targets[watched], goal[watched].weights)
+    schedule, noise = warm_up(linear), choose_schedule("constant" if goal.n_classes else _fading)
+    if problem.pieces:
+        targets, weighted = partial(_targets, goal[rows]), goal.weights is not None
+        tour = Tour(targets, weighted, setting.steps, batch_size, schedule, noise)
+        network = tour.take(network, problem.pieces, checkpoint, seconds, progress)
+    else:
+        network = checkpoint.fit(
+            network,
+            matrix,
+            aim.targets,
+            n_stretches,
+            batch_size=batch_size,
+            sample_weight=goal.weights,
+            validation=watch if job.held == problem.folds.held[0] else None,
+            shuffle=_stretches(rows, math.ceil(setting.steps / n_stretches) * batch_size, rng),
+            schedule=schedule,
+            noise=noise,
+            time_limit=seconds,
+            progress=progress,
+        )
     network = _for_prediction(network, aim)
     raw = network.forward(matrix[held]) if held.any() else np.empty((0, goal.n_outputs), np.float32)
     return Member(job, network, raw)
@@ -107,6 +124,11 @@ def _aim(goal: Goal, learned: Goal) -> _Aim:
     origin = float(learned.values.min()) - 0.1 * spread
     targets = np.maximum(goal.values - origin, 0) / (mean - origin)
     return _Aim(targets, losses.Poisson(), np.zeros(1), origin, mean - origin)
+
+
+def _targets(learned: Goal, values: np.ndarray) -> np.ndarray:
+    """What a member trains on for rows beyond the sample."""
+    return _aim(replace(learned, values=values), learned).targets
 
 
 def _fading(progress: np.ndarray) -> np.ndarray:
@@ -135,7 +157,7 @@ def _embedding(setting: Setting, encoding: Encoding) -> Embedding:
         encoding.numbers,
         encoding.levels,
         bins=setting.bins,
-        curves=CURVES,
+        curves=setting.curves,
         span=2.8,
         width=VECTOR_WIDTH,
         dropout=0.5,
@@ -169,6 +191,8 @@ def _for_prediction(network: Network, aim: _Aim) -> Network:
     last.weights *= aim.unit
     last.bias[:] = last.bias * aim.unit + aim.origin
     loss = "squared" if aim.loss.link == "exp" else aim.loss
-    return Network(
+    lean = Network(
         layers, loss, input_shape=network.input_shape, n_threads=network.n_threads, random_state=network.seed
     )
+    lean.history = network.history
+    return lean

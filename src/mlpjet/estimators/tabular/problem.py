@@ -8,6 +8,7 @@ from mlpjet.encoding import Encoding
 from mlpjet.encoding.target_means import Grouping, Signal
 from mlpjet.estimators.tabular.ensemble import log_chances
 from mlpjet.estimators.tabular.folds import Folds
+from mlpjet.estimators.tabular.streaming.pieces import Pieces
 
 _MOST_CLASSES_FOR_MEANS = 10
 
@@ -66,6 +67,17 @@ class Problem:
     groupings: dict[int, Grouping]  # by place in the encoding's features
     matrix: np.ndarray
     seed: int
+    pieces: Pieces | None = None  # the rows to learn from, if the matrix has only a sample of the table
+
+    @property
+    def n_rows(self) -> int:
+        return self.pieces.n_rows if self.pieces else len(self.matrix)
+
+    @property
+    def contents(self) -> list[np.ndarray | None]:
+        """All that members learn from."""
+        groups = (grouping.groups for grouping in self.groupings.values())
+        return [self.matrix, self.goal.values, self.goal.weights, self.folds.blocks, *groups]
 
     def _signal(self, held: int) -> Signal:
         goal, learned = self.goal, self.folds.blocks != held

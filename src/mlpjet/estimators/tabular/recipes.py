@@ -23,7 +23,7 @@ Team = list[Member]
 
 def train_teams(problem: Problem, quality: str, crew: Crew) -> list[Team]:
     training = _Training(problem)
-    settings = ladder(len(problem.matrix))[: 2 if quality == "fast" else None]
+    settings = ladder(problem.n_rows)[: 2 if quality == "fast" else None]
     training.climb(
         settings, _team_sizes(problem, quality), crew.reporting(0, 0.15) if quality == "best" else crew
     )

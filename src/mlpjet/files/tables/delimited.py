@@ -18,7 +18,7 @@ from mlpjet.columns.messages import quoted
 from mlpjet.columns.numbers import parse_number
 from mlpjet.columns.spelling import is_gap
 from mlpjet.files.tables.header import HEAD_ROWS, Layout, find_layout, is_blank
-from mlpjet.files.tables.tidying import tidy
+from mlpjet.files.tables.tidying import note_skipped, tidy, tidy_parts
 
 BLOCK_BYTES = 2**23
 _SEPARATORS = "\t;,|"
@@ -28,6 +28,29 @@ _QUOTED = re.compile(r'(?<![^\t;,| \n])"[^"]*(?:""[^"]*)*"')
 
 
 def read_delimited(data: bytes, notes: list[str]) -> pl.DataFrame:
+    parser, layout = _below_header(data, notes)
+    frame = pl.concat([_frame([], len(layout.names)), *parser.batches(layout)], rechunk=False)
+    note_skipped(parser.skipped, notes)
+    return tidy(frame, layout, notes)
+
+
+def read_delimited_parts(blocks: Iterator[bytes], notes: list[str]) -> Iterator[pl.DataFrame]:
+    """The same rows from text that comes in blocks of whole lines, each of `BLOCK_BYTES` or a little more."""
+    parser, layout = _below_header(b"".join(islice(blocks, 2)), notes)
+
+    def batches() -> Iterator[pl.DataFrame]:
+        for block in blocks:
+            waiting = parser.stream.read() + block
+            parser.stream = io.BytesIO(waiting)
+            while len(waiting) - parser.stream.tell() > 2 * BLOCK_BYTES:  # a quoted cell may run on
+                yield next(parser.batches(layout))
+        yield pl.concat([_frame([], len(layout.names)), *parser.batches(layout)], rechunk=False)
+        note_skipped(parser.skipped, notes)
+
+    return tidy_parts(batches(), layout, notes)
+
+
+def _below_header(data: bytes, notes: list[str]) -> tuple["_Parser", Layout]:
     declared = _SEPARATOR_LINE.match(data)
     stream = io.BytesIO(data)
     start = stream.seek(declared.end() if declared else 0)
@@ -42,10 +65,7 @@ def read_delimited(data: bytes, notes: list[str]) -> pl.DataFrame:
     layout = find_layout(rows, notes)
     offset, parser.lines_read = ends[layout.first_row]
     stream.seek(offset)
-    frame = pl.concat([_frame([], len(layout.names)), *parser.batches(layout)], rechunk=False)
-    for what, count in parser.skipped.items():
-        notes.append(f"Skipped {count:,} {what}.")
-    return tidy(frame, layout, notes)
+    return parser, layout
 
 
 def _separator(stream: io.BytesIO) -> str:

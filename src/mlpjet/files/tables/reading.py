@@ -6,6 +6,8 @@ import os
 import re
 import sys
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,7 +24,8 @@ MAX_FILE_BYTES = 4 * 2**30
 # A few accents cannot tell one legacy code page from another, so any but the Western one must be named.
 _NARROW_ENCODINGS = ["utf_8", "cp1252"]
 _WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_8"]  # for text with NUL bytes
-_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+GZIP_START = b"\x1f\x8b"
+WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"')
 
 
@@ -38,28 +41,45 @@ def read_table(
     """Read CSV, TSV, JSON Lines, xlsx or Parquet, told apart by content. "-" is standard input."""
     label = "standard input" if path == "-" else os.fspath(path)
     notes: list[str] = []
-    try:
+    with explaining(label):
         frame = _read(path, encoding, sheet, notes)
-        _check(frame)
+        check(frame)
+    return TableFile(frame, tuple(notes))
+
+
+@contextmanager
+def explaining(label: str) -> Iterator[None]:
+    """Turn a fault in a file into one line that names it."""
+    try:
+        yield
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise ValueError(f"Cannot read {label}: the gzip file is damaged or cut short.") from None
     except (ValueError, pl.exceptions.PolarsError) as error:
         raise ValueError(f"Cannot read {label}: {str(error).splitlines()[0]}") from None
-    return TableFile(frame, tuple(notes))
+
+
+def is_parquet(data: bytes) -> bool:
+    return data.startswith(b"PAR1") and b"\0" in data
+
+
+def is_json(data: bytes, path: Path) -> bool:
+    return bool(_JSON_START.match(data)) or path.suffix.lower() in (".jsonl", ".ndjson")
 
 
 def _read(
     path: str | os.PathLike[str], encoding: str | None, sheet: str | None, notes: list[str]
 ) -> pl.DataFrame:
     if path != "-" and Path(path).is_dir():
-        return _read_parquet_folder(Path(path))
+        return pl.read_parquet(parquet_files(Path(path)), hive_partitioning=True, glob=False)
     data = _content(path)
-    if data.startswith(b"PAR1") and b"\0" in data:
+    if is_parquet(data):
         return pl.read_parquet(data)
-    if data.startswith(_WORKBOOK_STARTS):
+    if data.startswith(WORKBOOK_STARTS):
         return read_workbook(data, sheet, notes)
-    data = _as_utf8(data, encoding, notes)
+    data = as_utf8(data, encoding, notes)
     if not data or data.isspace():
         raise ValueError("the file is empty.")
-    if _JSON_START.match(data) or Path(path).suffix.lower() in (".jsonl", ".ndjson"):
+    if is_json(data, Path(path)):
         return read_json_lines(data)
     return read_delimited(data, notes)
 
@@ -73,12 +93,7 @@ def _content(path: str | os.PathLike[str]) -> bytes:
         _check_size(Path(path).stat().st_size)
         with Path(path).open("rb") as stream:
             data = stream.read() if Path(path).is_file() else _bounded(stream)
-    if not data.startswith(b"\x1f\x8b"):
-        return data
-    try:
-        return _bounded(gzip.GzipFile(fileobj=io.BytesIO(data)))
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise ValueError("the gzip file is damaged or cut short.") from None
+    return _bounded(gzip.GzipFile(fileobj=io.BytesIO(data))) if data.startswith(GZIP_START) else data
 
 
 def _bounded(stream: io.BufferedIOBase) -> bytes:
@@ -94,7 +109,7 @@ def _check_size(n_bytes: int) -> None:
         raise ValueError(f"a file may hold at most {MAX_FILE_BYTES:,} bytes. Use a folder of Parquet files.")
 
 
-def _as_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
+def as_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
     """The text as UTF-8 with plain line ends and no byte-order mark."""
     if encoding or not data.isascii() or b"\0" in data:
         likely = _WIDE_ENCODINGS if b"\0" in data else _NARROW_ENCODINGS
@@ -122,7 +137,7 @@ def _as_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
     return data.removesuffix(b"\x1a")  # the end-of-file mark of DOS
 
 
-def _read_parquet_folder(folder: Path) -> pl.DataFrame:
+def parquet_files(folder: Path) -> list[Path]:
     files = [
         file
         for file in sorted(folder.rglob("*"))
@@ -132,10 +147,10 @@ def _read_parquet_folder(folder: Path) -> pl.DataFrame:
     ]
     if not files:
         raise ValueError("it is a folder with no Parquet files in it.")
-    return pl.read_parquet(files, hive_partitioning=True, glob=False)
+    return files
 
 
-def _check(frame: pl.DataFrame) -> None:
+def check(frame: pl.DataFrame, rows_before: int = 0) -> None:
     check_width(frame.width)
     if frame.is_empty():
         raise ValueError("it has column names but no rows." if frame.width else "the file is empty.")
@@ -147,5 +162,5 @@ def _check(frame: pl.DataFrame) -> None:
             if len(too_long):
                 raise ValueError(
                     f"a cell may have at most {MAX_CELL_CHARACTERS:,} characters; "
-                    f"column {quoted(column.name)} has a longer one in row {too_long[0] + 1:,}."
+                    f"column {quoted(column.name)} has a longer one in row {rows_before + too_long[0] + 1:,}."
                 )

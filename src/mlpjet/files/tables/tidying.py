@@ -1,6 +1,8 @@
 """Removing the rows below a header that are not data, and naming the columns."""
 
 import re
+from collections import Counter
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
@@ -22,12 +24,50 @@ _SUMMARY = re.compile(
 
 def tidy(frame: pl.DataFrame, layout: Layout, notes: list[str]) -> pl.DataFrame:
     """`frame` has a text column for each of the layout's names, called "0", "1" and so on."""
-    frame = _without(frame, [""] * frame.width, "blank row(s)", notes)
-    frame = _without(frame, list(layout.names), "row(s) that repeat the header", notes, frame.width > 1)
-    frame = _without_footer(frame, notes)
-    columns: dict[str, pl.Series] = {}
+    (tidied,) = tidy_parts(iter([frame]), layout, notes)
+    return tidied
+
+
+def tidy_parts(frames: Iterator[pl.DataFrame], layout: Layout, notes: list[str]) -> Iterator[pl.DataFrame]:
+    """As `tidy`, for a table in parts. The first decides which of the columns without a name are empty."""
+    skipped: Counter[str] = Counter()
+    frame, names = _without_filler(next(frames), layout, skipped), None
+    for following in frames:
+        following = _without_filler(following, layout, skipped)
+        if following.height:
+            names = names or _column_names(frame, layout, notes)
+            yield _named(frame, names, notes)
+            frame = following
+    note_skipped(skipped, notes)
+    frame = _without_footer(frame, notes, whole=names is None)
+    yield _named(frame, names or _column_names(frame, layout, notes), notes)
+
+
+def note_skipped(skipped: Counter[str], notes: list[str]) -> None:
+    notes += [f"Skipped {count:,} {what}." for what, count in skipped.items()]
+
+
+def _without_filler(frame: pl.DataFrame, layout: Layout, skipped: Counter[str]) -> pl.DataFrame:
+    frame = _without(frame, [""] * frame.width, "blank row(s)", skipped)
+    return _without(frame, list(layout.names), "row(s) that repeat the header", skipped, frame.width > 1)
+
+
+def _is_empty(cells: pl.Series) -> bool:
+    return not (cells.str.strip_chars() != "").any()
+
+
+def _named(frame: pl.DataFrame, places: dict[str, int], notes: list[str]) -> pl.DataFrame:
+    for place in set(range(frame.width)) - set(places.values()):
+        if not _is_empty(frame.to_series(place)):
+            notes.append(f"Skipped column {place + 1}, which has no name and is empty in the first rows.")
+    return pl.DataFrame({name: frame.to_series(place) for name, place in places.items()})
+
+
+def _column_names(frame: pl.DataFrame, layout: Layout, notes: list[str]) -> dict[str, int]:
+    """The place of each column that is kept, by its name."""
+    columns: dict[str, int] = {}
     for place, (name, cells) in enumerate(zip(layout.names, frame.iter_columns(), strict=True)):
-        if not name and not (cells.str.strip_chars() != "").any():
+        if not name and _is_empty(cells):
             continue
         unique = name or f"Unnamed: {place}"  # as pandas has it, so that a model suits both readers
         repeats = 0
@@ -38,12 +78,12 @@ def tidy(frame: pl.DataFrame, layout: Layout, notes: list[str]) -> pl.DataFrame:
             notes.append(
                 f"The column name {quoted(name)} is repeated; the later one is called {quoted(unique)}."
             )
-        columns[unique] = cells
-    return pl.DataFrame(columns)
+        columns[unique] = place
+    return columns
 
 
 def _without(
-    frame: pl.DataFrame, texts: list[str], what: str, notes: list[str], apply: bool = True
+    frame: pl.DataFrame, texts: list[str], what: str, skipped: Counter[str], apply: bool = True
 ) -> pl.DataFrame:
     """Drop the rows whose cells are `texts`. Most rows are ruled out by their first cell."""
     rows = pl.int_range(frame.height if apply else 0, eager=True)
@@ -52,11 +92,12 @@ def _without(
         rows = rows.filter(candidates.str.strip_chars().str.strip_prefix("\ufeff").fill_null("") == text)
         if rows.is_empty():
             return frame
-    notes.append(f"Skipped {len(rows):,} {what}.")
+    skipped[what] += len(rows)
     return frame.filter(pl.repeat(True, frame.height, eager=True).scatter(rows, False))
 
 
-def _without_footer(frame: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
+def _without_footer(frame: pl.DataFrame, notes: list[str], whole: bool) -> pl.DataFrame:
+    """`whole` is False if the frame is only the end of the table."""
     start = max(1, frame.height - _MOST_FOOTER_ROWS)
     tail = [[(cell or "").strip() for cell in row] for row in frame.slice(start).rows()]
     n_suspects = 0
@@ -65,7 +106,7 @@ def _without_footer(frame: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
     body = frame.head(frame.height - n_suspects)
     labels: list[str] = []
     for row in reversed(tail[len(tail) - n_suspects :]):
-        if not _is_footer(row, body):
+        if not _is_footer(row, body, whole):
             break
         labels.insert(0, next(filter(None, row)))
     if labels:
@@ -82,7 +123,7 @@ def _may_be_footer(row: list[str]) -> bool:
     )
 
 
-def _is_footer(row: list[str], body: pl.DataFrame) -> bool:
+def _is_footer(row: list[str], body: pl.DataFrame, whole: bool) -> bool:
     """A label alone proves nothing: Total is also a company. The row must be unlike those above it."""
     place, *others = (place for place, cell in enumerate(row) if cell)
     if (body.to_series(place).str.strip_chars() == row[place]).any():
@@ -99,11 +140,11 @@ def _is_footer(row: list[str], body: pl.DataFrame) -> bool:
     if not all(is_value(row[other]) for other in others):
         return False
     may_be_mean = row[place].lower().startswith(("average", "mean"))
-    matches = [_sums_up(row[other], body.to_series(other), may_be_mean) for other in others]
+    matches = [_sums_up(row[other], body.to_series(other), may_be_mean, whole) for other in others]
     return 2 * sum(matches) >= len(matches) and body.height > 1
 
 
-def _sums_up(text: str, column: pl.Series, may_be_mean: bool) -> bool:
+def _sums_up(text: str, column: pl.Series, may_be_mean: bool, whole: bool) -> bool:
     cells = Cells(column.name, column)
     mark = proven_mark(cells) or "."
 
@@ -115,6 +156,8 @@ def _sums_up(text: str, column: pl.Series, may_be_mean: bool) -> bool:
     values = values[np.isfinite(values)]
     if not len(values) or not values.any():
         return False
+    if not whole:  # the sum is not known, but no row's own value comes near it
+        return may_be_mean or bool(abs(number(text)) > abs(values).max())
     is_mean = (
         may_be_mean and values.min() < values.max() and np.isclose(number(text), values.mean(), rtol=1e-3)
     )

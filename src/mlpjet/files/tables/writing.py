@@ -3,7 +3,9 @@
 import gzip
 import os
 import sys
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +24,14 @@ def write_table(
     columns: Mapping[str, Any] | pl.DataFrame, path: str | os.PathLike[str] | None = None
 ) -> None:
     """Write CSV; or TSV, JSON Lines or Parquet if the extension says so. None or "-" is standard output."""
-    frame = columns if isinstance(columns, pl.DataFrame) else _frame(columns)
+    write_parts([columns if isinstance(columns, pl.DataFrame) else _frame(columns)], path)
+
+
+def write_parts(frames: Iterable[pl.DataFrame], path: str | os.PathLike[str] | None = None) -> None:
+    """As `write_table`, for frames with the same columns, which are taken one at a time."""
     if path is None or path == "-":
-        _print(_inert(frame))
+        for place, frame in enumerate(frames):
+            _print(_inert(frame), header=not place)
         return
     name = Path(path).name.lower()
     suffix = Path(name.removesuffix(".gz")).suffix
@@ -35,9 +42,9 @@ def write_table(
     with replacing(path) as stream:
         if name.endswith(".gz"):
             with gzip.GzipFile(filename="", fileobj=stream, mode="wb", compresslevel=3, mtime=0) as packed:
-                _write(frame, suffix, packed)
+                _write(frames, suffix, packed)
         else:
-            _write(frame, suffix, stream)
+            _write(frames, suffix, stream)
 
 
 def _frame(columns: Mapping[str, Any]) -> pl.DataFrame:
@@ -59,20 +66,40 @@ def _series(values: Any) -> pl.Series:
     return pl.Series([text_of(cell) or None for cell in cells], dtype=pl.String)
 
 
-def _write(frame: pl.DataFrame, suffix: str, stream: Any) -> None:
+def _write(frames: Iterable[pl.DataFrame], suffix: str, stream: Any) -> None:
     if suffix in (".parquet", ".pq", ".parq"):
-        frame.write_parquet(stream)
+        _write_parquet(iter(frames), stream)
     elif suffix in (".jsonl", ".ndjson"):
-        frame.write_ndjson(stream)
+        for frame in frames:
+            frame.write_ndjson(stream)
     elif suffix == ".json":
-        frame.write_json(stream)
+        stream.write(b"[")
+        for place, frame in enumerate(frame for frame in frames if frame.height):
+            stream.write(b"," * bool(place) + frame.write_json()[1:-1].encode())
+        stream.write(b"]")
     else:
-        _inert(frame).write_csv(stream, separator="\t" if suffix in (".tsv", ".tab") else ",")
+        separator = "\t" if suffix in (".tsv", ".tab") else ","
+        for place, frame in enumerate(frames):
+            _inert(frame).write_csv(stream, separator=separator, include_header=not place)
 
 
-def _print(frame: pl.DataFrame) -> None:
+def _write_parquet(frames: Iterator[pl.DataFrame], stream: Any) -> None:
+    """Polars cannot append to a Parquet file, but joins files without loading them."""
+    first, second = next(frames), next(frames, None)
+    if second is None:
+        first.write_parquet(stream)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        scans = []
+        for place, frame in enumerate(chain([first, second], frames)):
+            frame.write_parquet(file := Path(folder, f"{place}.parquet"), compression="lz4")
+            scans.append(pl.scan_parquet(file, glob=False))
+        pl.concat(scans, how="vertical_relaxed", parallel=False).sink_parquet(stream)
+
+
+def _print(frame: pl.DataFrame, header: bool) -> None:
     for start in range(0, max(frame.height, 1), 100_000):
-        text = frame.slice(start, 100_000).write_csv(include_header=start == 0)
+        text = frame.slice(start, 100_000).write_csv(include_header=header and start == 0)
         if sys.stdout.isatty():  # a label must not steer the terminal
             text = pl.Series([text]).str.replace_all(_CONTROL, "\ufffd").item()
         if hasattr(sys.stdout, "buffer") and not sys.stdout.isatty():
