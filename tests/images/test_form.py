@@ -157,3 +157,22 @@ def test_contact_sheet_shows_the_prepared_pixels(tmp_path):
     assert write_contact_sheet(FORM.prepare(DIGITS), FORM, tmp_path / "seen.png", limit=13) == 13
     with Image.open(tmp_path / "seen.png") as sheet:
         np.testing.assert_array_equal(np.asarray(sheet)[116:228:4, 116:228:4], DIGITS[11])
+
+
+@pytest.mark.parametrize(
+    ("dtype", "most", "hot"), [("uint8", 20, 255), ("uint16", 200, 300), ("float32", 1, 251)]
+)
+def test_a_hot_pixel_does_not_change_how_the_rest_are_read(dtype, most, hot):
+    images = np.random.default_rng(0).integers(0, most + 1, (30, 8, 8)).astype(dtype)
+    form, prepared = ImageForm.learn(images)
+    spoiled = images.copy()
+    spoiled[0, 0, 0] = hot
+    np.testing.assert_array_equal(form.prepare(spoiled)[:, 1:], prepared[:, 1:])
+    np.testing.assert_array_equal(form.prepare(spoiled[:1])[:, 1:], prepared[:1, 1:])
+
+
+def test_a_dark_image_of_counts_is_read_the_same_alone():
+    counts = np.random.default_rng(0).integers(0, 60, (30, 8, 8)).astype(float)
+    counts[0] %= 2
+    form, prepared = ImageForm.learn(counts)
+    np.testing.assert_array_equal(form.prepare(counts[:1]), prepared[:1])

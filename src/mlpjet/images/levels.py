@@ -33,19 +33,21 @@ def training_levels(pixels: np.ndarray) -> tuple[Levels, str]:
     return (0.0, max(most, 1.0)), dtype
 
 
-def given_levels(pixels: np.ndarray, trained: Levels) -> Levels:
+def given_levels(pixels: np.ndarray, trained: Levels, dtype: str = "uint8") -> Levels:
     """Return the levels of images given to a model: its own, unless they clearly follow another custom."""
     low, high = trained
     if pixels.dtype == bool:
         return UNIT
     if pixels.dtype == np.uint8:
-        few_greys = low == 0 and high <= _FEW_GREYS and pixels.max() <= 2 * high
+        few_greys = low == 0 and high <= _FEW_GREYS and not _widely_above(pixels, 2 * high)
         return trained if few_greys else BYTES
     least, most = value_range(pixels)
-    if pixels.dtype == np.uint16 and high <= 255 < most:
+    if pixels.dtype == np.uint16 and high <= 255 < most and _widely_above(pixels, 255):
         return _SIXTEEN_BIT
     if trained == BYTES:
-        levels = UNIT if pixels.dtype.kind == "f" and most <= 1.5 else BYTES
+        # To a model that learnt from floats up to 255, zeros and ones are a dark image.
+        fractions = pixels.dtype.kind == "f" and most <= 1.5 and not (dtype == "float32" and _whole(pixels))
+        levels = UNIT if fractions else BYTES
         # Noise may overshoot a little; standardised pixels cannot be undone.
         standardised = levels == BYTES and least < 0 and most < _FEW_GREYS
         if least < -levels[1] / 2 or most > 1.5 * levels[1] or standardised:
@@ -54,7 +56,8 @@ def given_levels(pixels: np.ndarray, trained: Levels) -> Levels:
                 f"to {most:g}. Pass the images without scaling them."
             )
         return levels
-    if high <= _FEW_GREYS and least >= 0 and max(_FEW_GREYS, 2 * high) < most <= 255:
+    beyond = max(_FEW_GREYS, 2 * high)
+    if high <= _FEW_GREYS and least >= 0 and beyond < most <= 255 and _widely_above(pixels, beyond):
         return BYTES if most > 250 or _whole(pixels) else trained
     return trained
 
@@ -71,6 +74,12 @@ def change_levels(pixels: np.ndarray, given: Levels, wanted: Levels, dtype: str)
     if dtype == "uint8":
         return np.rint(values, out=values).clip(0, 255, out=values).astype(np.uint8)
     return values
+
+
+def _widely_above(pixels: np.ndarray, level: float) -> bool:
+    """A few hot pixels must not change how all the others are read."""
+    sample = pixels[:: 1 + len(pixels) // 256]
+    return bool(np.count_nonzero(sample > level) > 0.05 * np.count_nonzero(sample))
 
 
 def _whole(pixels: np.ndarray) -> bool:
