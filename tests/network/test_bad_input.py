@@ -186,3 +186,25 @@ def test_a_vector_width_that_does_not_exist(monkeypatch):
     monkeypatch.setenv("MLPJET_VECTOR_BITS", "64")
     with pytest.raises(ValueError, match=r"MLPJET_VECTOR_BITS.*'64'"):
         regressor().forward(X)
+
+
+@pytest.mark.parametrize("epochs_before", [0, 1])
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda network: network.layers.append(L.Dense(5000)), "5000 output"),
+        (lambda network: setattr(network, "loss", "squared"), "3 output"),
+        (lambda network: network.layers.__setitem__(0, L.Dense(3)) or network.build(5000), r"\(5000,\)"),
+    ],
+)
+def test_data_is_checked_again_when_the_network_changes_between_epochs(change, message, epochs_before):
+    network = Network([L.Dense(3)], "cross_entropy")
+    targets = np.arange(len(X)) % 3
+    if "5000 output" in message:
+        network.loss, targets = "squared", np.eye(3)[targets]
+    epochs = network.train(X, targets, 3)
+    for _ in range(epochs_before):
+        next(epochs)
+    change(network)
+    with pytest.raises(ValueError, match=message):
+        next(epochs)
