@@ -1,6 +1,8 @@
 """The image estimators, through their public interface."""
 
 import pickle
+import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,7 +15,9 @@ from sklearn.model_selection import cross_val_score
 import mlpjet
 from mlpjet import ImageClassifier, ImageRegressor
 from mlpjet import layers as L
+from mlpjet.estimators.image import estimators
 from mlpjet.files.datasets import load_digit_sample
+from mlpjet.network.training import Trainer
 
 IMAGES, DIGITS, TEST_IMAGES, TEST_DIGITS = load_digit_sample()
 QUICK = {"quality": "fast", "augment": False, "random_state": 0}
@@ -173,3 +177,41 @@ def test_cross_validation():
 def test_bad_input(options, y, message):
     with pytest.raises(ValueError, match=message):
         ImageClassifier(**options).fit(IMAGES[:30], y)
+
+
+@pytest.mark.parametrize("estimator", [ImageClassifier, ImageRegressor])
+def test_rare_misplaced_subjects_are_not_moved_to_the_centre(estimator):
+    images, misplaced = np.zeros((1500, 100, 100), np.uint8), np.arange(1500) % 500 == 7
+    images[:, 40:60, 40:60] = 200
+    images[misplaced] = np.roll(images[misplaced], 25, axis=2)
+    model = estimator([L.AveragePool2D(10)], epochs=1, **QUICK).fit(images, misplaced)
+    assert_array_equal(model.prepare(images[:10])[..., 0], images[:10])
+
+
+def test_own_scaling_replaces_the_automatic_one():
+    model = ImageClassifier([L.Flatten(), L.Rescale(1 / 255)], epochs=1, **QUICK).fit(
+        IMAGES[:50], DIGITS[:50]
+    )
+    scaled = model.network_.activations(IMAGES[:5])[-2]
+    assert_allclose(scaled, IMAGES[:5].reshape(5, -1) / 255, rtol=1e-6)
+
+
+def test_slow_reading_leaves_time_to_train(monkeypatch):
+    clock, waited = time.perf_counter, []
+
+    def slowly_read():
+        waited.append(2000)
+        yield from IMAGES[:40]
+
+    monkeypatch.setattr(estimators, "time", SimpleNamespace(perf_counter=lambda: clock() + sum(waited)))
+    model = ImageClassifier(epochs=3, time_limit=1000, **QUICK).fit(slowly_read(), DIGITS[:40])
+    assert len(model.network_.history) == 3
+
+
+def test_a_pilot_is_abandoned_when_its_time_is_up(monkeypatch):
+    clock, epoch, done = time.perf_counter, Trainer.epoch, []
+    monkeypatch.setattr(Trainer, "epoch", lambda *arguments: done.append(100) or epoch(*arguments))
+    monkeypatch.setattr(time, "perf_counter", lambda: clock() + sum(done))
+    model = ImageClassifier(epochs=1, time_limit=1000, n_threads=1).fit(IMAGES[:40], DIGITS[:40])
+    assert model.augmentation_ is None
+    assert len(done) == 3

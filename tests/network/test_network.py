@@ -1,6 +1,7 @@
 """`Network` as its user meets it: fitting, predicting, and editing weights and layers."""
 
 import gc
+import time
 import tracemalloc
 import weakref
 
@@ -13,6 +14,7 @@ from support.networks import arrays_of, normal, regression_data, regressor, same
 
 from mlpjet import Network, losses, optimizers
 from mlpjet import layers as L
+from mlpjet.cpu import program
 
 XOR = np.array([[0, 0], [0, 1], [1, 0], [1, 1]], "float32"), np.array([0, 1, 1, 0])
 
@@ -286,3 +288,18 @@ def test_the_data_is_let_go():
     del X
     gc.collect()
     assert alive() is None
+
+
+@pytest.mark.parametrize("optimizer", ["adam", "lbfgs"])
+def test_compiling_does_not_use_up_the_time_limit(monkeypatch, optimizer):
+    clock, find, waited = time.perf_counter, program.kernel_address, []
+
+    def slow_to_find(*arguments):
+        waited.append(1000)
+        return find(*arguments)
+
+    monkeypatch.setattr(time, "perf_counter", lambda: clock() + sum(waited))
+    monkeypatch.setattr(program, "kernel_address", slow_to_find)
+    network = Network([L.Dense(4, "tanh"), L.Dense(1)], optimizer=optimizer, random_state=0)
+    assert len(network.fit(*XOR, 3, time_limit=500).history) == 3
+    assert waited

@@ -46,22 +46,30 @@ def choose_augmentation(
     options = candidates(side)
     folds = _folds(task, int(effort * 2500), seed)
 
+    def late(*_: object) -> bool:
+        return time.perf_counter() > deadline
+
     def errors(augment: Augment) -> np.ndarray | None:
         found = []
         for training, validation in folds:
-            if time.perf_counter() > deadline:
+            if late():
                 return None
             pilot = replace(
                 _PILOT, epochs=min(round(16 * (effort * 2500 / len(training.images)) ** 0.5), 100)
             )
             body = [*_pilot_convolutions(task, convolutional), *pilot.layers(task.form.shape)]
             network = task.network(body, augment, pilot, n_threads=1, random_state=seed)
-            training.train(network, pilot)
+            training.train(network, pilot, callbacks=[late])
+            if len(network.history) < pilot.epochs:
+                return None
             found.append(validation.errors(network))
         return np.concatenate(found)
 
     with ThreadPoolExecutor(thread_limit(n_threads)) as pool:
-        results = dict(zip(options, pool.map(errors, options.values()), strict=True))
+        try:
+            results = dict(zip(options, pool.map(errors, options.values()), strict=True))
+        finally:
+            deadline = -math.inf  # after Ctrl-C, the pool waits for the pilots
     helps = {name: _evidence(results["none"], found) for name, found in results.items()}
     # The real network is larger and trains for longer than the pilot, so a tie goes to the stronger kind.
     warp = helps["warp"] > 1 and _evidence(results["warp"], results["shift"]) < 2
