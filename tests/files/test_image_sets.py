@@ -162,3 +162,13 @@ def test_a_damaged_file_is_read_or_named(tmp_path, name):
             messages.append(str(error))
     assert messages
     assert all(name in message for message in messages)
+
+
+@pytest.mark.parametrize(
+    ("training", "other"), [("train", "to sort"), ("train", "eval/cat"), ("train_dir", "test_dir/cat")]
+)
+def test_the_training_folder_is_not_taken_for_a_class(tmp_path, training, other):
+    for folder in f"{training}/cat", f"{training}/dog", other:
+        (tmp_path / folder).mkdir(parents=True)
+        Image.new("L", (4, 4)).save(tmp_path / folder / "1.png")
+    assert read_images(tmp_path).labels.tolist() == ["cat", "dog"]

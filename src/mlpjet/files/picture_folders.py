@@ -11,11 +11,10 @@ from mlpjet.files.pictures import SUFFIXES
 # In order of preference.
 _PART_NAMES = {
     "train": ("train", "training"),
-    "test": ("test", "testing", "val", "valid", "validation"),
+    "test": ("test", "testing", "val", "valid", "validation", "eval", "evaluation", "dev", "holdout"),
 }
-_PART_FOLDER = re.compile(
-    r"(?:\w+[-_ ])??(train|training|test|testing|val|valid|validation)(?:[-_ ]?(?:set|data|images))?"
-)
+_ANY_PART = "|".join(name for names in _PART_NAMES.values() for name in names)
+_PART_FOLDER = re.compile(rf"(?:\w+[-_ ])??({_ANY_PART})(?:[-_ ]?(?:set|data|images|imgs|dir|folder))?")
 _SYSTEM_NAMES = frozenset({"__macosx", "__pycache__", "@eadir", "$recycle.bin", "system volume information"})
 
 
@@ -75,15 +74,25 @@ def _only_wraps(folder: Path) -> bool:
     return n_pictures < len(subfolders) and not folder.parent.resolve().is_relative_to(folder.resolve())
 
 
+def _holds_classes(folder: Path) -> bool:
+    subfolders, files = list_folder(folder)
+    return len(subfolders) > 1 and not any(is_picture_name(file.name) for file in files)
+
+
 def _part_folder(subfolders: list[Path], part: str, notes: list[str]) -> Path | None:
     named = {match[1]: path for path in subfolders if (match := _PART_FOLDER.fullmatch(path.name.lower()))}
     parts = {
         key: next((named[name] for name in names if name in named), None)
         for key, names in _PART_NAMES.items()
     }
-    # Beside "bus" and "car", a folder "train" is a class.
-    if not named or (len(named) < len(subfolders) and not all(parts.values())):
+    if not named:
         return None
+    if len(named) < len(subfolders) and not all(parts.values()):
+        # Beside "bus" and "car", a folder "train" is a class, unless it alone is divided into classes.
+        if [path for path in subfolders if _holds_classes(path)] != [parts["train"]]:
+            return None
+        others = ", ".join(path.name for path in subfolders if path != parts["train"])
+        notes.append(f"The classes are the folders in {parts['train']}. Left out: {others}.")
     if parts[part] is None and part == "train":
         raise ValueError(f"{subfolders[0].parent} has no train folder. To train on {parts['test']}, name it.")
     if parts[part] is None:
