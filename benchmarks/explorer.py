@@ -56,22 +56,25 @@ def cases() -> Iterator[tuple[str, Any, Any, Any]]:
 
 
 def delays(browser: Any, path: Path) -> list[float]:
-    """Milliseconds to load, and the median and 95th percentile of an answer, with a neuron open."""
-    tab = browser.new_page(viewport={"width": 1440, "height": 900})
+    """Milliseconds to load, and for an answer with a neuron open: median, 95th percentile and CPU time."""
+    tab = browser.new_page(viewport={"width": 1440, "height": 900}, reduced_motion="reduce")
     tab.goto(path.as_uri())
     loading = float(tab.evaluate("performance.getEntriesByType('navigation')[0].loadEventEnd"))
     tab.get_by_text("Open the busiest neuron").click()
     is_drawn = tab.locator("#pad").count()
     box = tab.locator("#pad" if is_drawn else ".control [type=range]").first.bounding_box()
     tab.evaluate(RECORD_DELAYS, "pointermove" if is_drawn else "input")
+    devtools = tab.context.new_cdp_session(tab)
+    devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
     for step, angle in enumerate(np.linspace(0, 4 * np.pi, 100)):
         across, down = 0.5 + 0.3 * np.sin(angle), 0.5 + 0.35 * np.sin(angle / 2)
         tab.mouse.move(box["x"] + across * box["width"], box["y"] + down * box["height"])
         if not step:
             tab.mouse.down()
     found = tab.evaluate("delays")
+    spent = {each["name"]: each["value"] for each in devtools.send("Performance.getMetrics")["metrics"]}
     tab.close()
-    return [loading, *np.quantile(found, (0.5, 0.95)).tolist()]
+    return [loading, *np.quantile(found, (0.5, 0.95)).tolist(), 1e3 * spent["TaskDuration"] / len(found)]
 
 
 def rows(browser: Any, path: Path) -> Iterator[list[object]]:
@@ -81,7 +84,7 @@ def rows(browser: Any, path: Path) -> Iterator[list[object]]:
 
 
 def main() -> None:
-    header = ["Model", "Rows given", "explore, s", "Page, MB", "Load, ms", "Answer, ms", "95th percentile"]
+    header = ["Model", "Rows given", "explore, s", "Page, MB", "Load, ms", "Answer, ms", "95th", "CPU, ms"]
     flags = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
         chromium = shutil.which(os.environ.get("MLPJET_BROWSER", "chromium"))

@@ -1,5 +1,6 @@
 """Using an explorer page as a person does."""
 
+import base64
 import json
 import re
 
@@ -37,10 +38,10 @@ class Reader:
         script = """({ width, height }, selector) => {
             const copy = new OffscreenCanvas(width, height).getContext("2d");
             copy.drawImage(document.querySelector(selector), 0, 0);
-            return [height, [...copy.getImageData(0, 0, width, height).data]];
+            return [height, copy.getImageData(0, 0, width, height).data.join()];
         }"""
         height, values = self.tab.locator(selector).first.evaluate(script, selector)
-        return np.reshape(values, (height, -1, 4))
+        return np.array(values.split(","), int).reshape(height, -1, 4)
 
     @property
     def verdict(self):
@@ -81,10 +82,11 @@ class Reader:
         mouse.up()
 
     def drop(self, content, name="picture.png"):
-        script = """([bytes, name]) => new Promise((done) => {
+        script = """([text, name]) => new Promise((done) => {
             new MutationObserver(done).observe(document.body, { childList: true, subtree: true });
             const dataTransfer = new DataTransfer();
-            dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
+            const bytes = Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
+            dataTransfer.items.add(new File([bytes], name));
             pad.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
         }).then(() => null)"""
-        self.tab.evaluate(script, [list(content), name])
+        self.tab.evaluate(script, [base64.b64encode(content).decode(), name])

@@ -1,5 +1,6 @@
 """Controls, neurons, results and the page as a whole."""
 
+import copy
 from types import SimpleNamespace
 
 import numpy as np
@@ -65,6 +66,14 @@ def test_importance_leads_to_the_effect_of_a_column(read, ensemble):
     levels = page.tab.locator("#effect .name").all_inner_texts()
     expected = model.predict_proba(table.iloc[[0] * 3].assign(plan=levels))[:, 1]
     assert page.tab.locator("#effect .figure").all_inner_texts() == [f"{each:.1%}" for each in expected]
+
+
+def test_a_column_that_does_harm_has_no_bar(read, ensemble):
+    model = copy.deepcopy(ensemble[0])
+    importances = model.ensembles_[0].importances
+    importances.update({name: -1.0 - place for place, name in enumerate(importances)})
+    bars = read(model.explore()).tab.locator("#importance .track i")
+    assert set(bars.evaluate_all("(all) => all.map((bar) => bar.offsetWidth)")) == {0}
 
 
 def test_a_neuron_shows_its_arithmetic_and_its_examples(read, small):

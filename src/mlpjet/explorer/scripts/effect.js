@@ -17,7 +17,7 @@ function importanceBars(choose) {
   const { measure, values } = content.importance[state.target];
   const top = largest(values.length, MOST_BARS, (i) => values[i]);
   const bars = top.map((i) => {
-    const bar = el("i", { style: { width: percent(Math.max(0, values[i] / values[top[0]]) || 0) } });
+    const bar = el("i", { style: { width: percent(values[i] > 0 ? values[i] / values[top[0]] : 0) } });
     const parts = [
       el("span.name", {}, controls[i].name),
       el("span.track", {}, bar),

@@ -31,7 +31,12 @@ export const daysOf = (text) => Date.parse(text.includes("T") ? `${text}Z` : tex
 export const range = (count) => Array.from({ length: count }, (_, i) => i);
 export const spread = (low, high, count) => range(count).map((i) => low + ((high - low) * i) / (count - 1));
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
-export const magnitude = (values) => values.reduce((most, value) => Math.max(most, Math.abs(value) || 0), 0);
+
+export function magnitude(values) {
+  let most = 0;
+  for (let i = 0; i < values.length; i++) if (Math.abs(values[i]) > most) most = Math.abs(values[i]);
+  return most;
+}
 
 export function extent(values) {
   let [low, high] = [Infinity, -Infinity];

@@ -11,11 +11,14 @@ const LEAST_CONTRAST = 0.06;
 const channelOf = ({ data, width, height }, channel) =>
   plane(width, height, (x, y) => data[4 * (y * width + x) + channel] / 255);
 
-export function greyOf({ data, width, height }) {
-  return plane(width, height, (x, y) => {
-    const i = 4 * (y * width + x);
-    return (0.299 * data[i] + 0.587 * data[i + 1] + 0.114 * data[i + 2]) / 255;
-  });
+/** Grey levels, from 0 at the level `from` to 1 at the level `to`. */
+export function greyOf({ data, width, height }, from = 0, to = 1) {
+  const values = new Float32Array(width * height);
+  for (let i = 0; i < values.length; i++) {
+    const level = (0.299 * data[4 * i] + 0.587 * data[4 * i + 1] + 0.114 * data[4 * i + 2]) / 255;
+    values[i] = Math.min(Math.max((level - from) / (to - from), 0), 1);
+  }
+  return { values, width, height };
 }
 
 /** The model's input, from a grey plane or from red, green and blue ones. */

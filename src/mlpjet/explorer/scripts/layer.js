@@ -10,6 +10,7 @@ import { SURFACE_SIDE, wantsSurface } from "./surface.js";
 const MOST_LABELLED = 16;
 const MOST_SURFACES = 256;
 const GROUP_ROWS = 3;
+const SHADES = 40;
 
 function summary(stage, drawn) {
   const [height, width] = stage.shape;
@@ -80,14 +81,20 @@ export function createLayer(stage) {
       toggleMuted(stage, [unitOf(event)]);
   });
 
+  const shares = new Float64Array(stage.units).fill(NaN);
   function light() {
     const [values, scale] = [live.values[stage.output], scaleOf(stage)];
     for (const [unit, { element, picture }] of neurons) {
-      if (hasMaps(stage)) paintSigned(picture, (cell) => values[cell * stage.units + unit] / scale(unit));
-      else
-        element.style[withSurface ? "borderColor" : "backgroundColor"] = signColour(
-          values[unit] / scale(unit),
-        );
+      if (hasMaps(stage)) {
+        const full = scale(unit);
+        paintSigned(picture, (cell) => values[cell * stage.units + unit] / full);
+        continue;
+      }
+      // Restyling is the dearest part of an answer, so a change too small to see is left out.
+      const share = Math.round((SHADES * values[unit]) / scale(unit)) / SHADES;
+      if (shares[unit] !== share)
+        element.style[withSurface ? "borderColor" : "backgroundColor"] = signColour(share);
+      shares[unit] = share;
     }
   }
 

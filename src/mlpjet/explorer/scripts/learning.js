@@ -18,7 +18,11 @@ const SCORES = {
 
 function scoreTable({ scores, baseline, n_rows: rows, method }) {
   const text = (name, value) =>
-    value === null ? "none" : name === "accuracy" ? percent(value) : number(value, 4);
+    value === null
+      ? "none"
+      : name === "accuracy"
+        ? percent(value)
+        : number(name === "r2" ? Number(value.toFixed(4)) : value, 4);
   const lines = Object.keys(scores).map((name) =>
     el(
       "tr",

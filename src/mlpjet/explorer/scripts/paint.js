@@ -21,7 +21,12 @@ const COLOURS = [
 
 export const seriesRgb = (place) => COLOURS[place % COLOURS.length];
 export const seriesColour = (place) => `rgb(${seriesRgb(place).join(" ")})`;
-const opacity = (share) => Math.min(1, Math.abs(share) || 0) ** 0.75;
+
+/** To the power of 3/4, which keeps weak values visible. Roots are faster than a power. */
+function opacity(share) {
+  const root = Math.sqrt(Math.min(1, Math.abs(share) || 0));
+  return root * Math.sqrt(root);
+}
 
 /** Orange for a share up to 1, blue for one down to -1. */
 export function signColour(share) {
@@ -48,7 +53,7 @@ export function tint(data, at, colour, alpha) {
 export function paintSigned(target, shareAt) {
   return paint(target, (pixel, data, at) => {
     const share = shareAt(pixel);
-    tint(data, at, share < 0 ? NEGATIVE : POSITIVE, opacity(share));
+    if (share) tint(data, at, share < 0 ? NEGATIVE : POSITIVE, opacity(share));
   });
 }
 

@@ -7,7 +7,6 @@ import { clamp } from "./format.js";
 import { borderLevel, framedPixels, greyOf, liftInk, plainPixels } from "./framing.js";
 import { createPad } from "./pad.js";
 import { canvas, paintPicture } from "./paint.js";
-import { mapped } from "./planes.js";
 import { editSample, loadSample, on, state } from "./state.js";
 
 const form = content.picture;
@@ -61,9 +60,7 @@ function picturePixels(image) {
 function drawnPixels(image) {
   if (!form.subject) return plainPixels(image);
   const { background, ink } = form.subject;
-  return framedPixels(
-    mapped(greyOf(image), (level) => clamp((level - background) / (ink - background), 0, 1)),
-  );
+  return framedPixels(greyOf(image, background, ink));
 }
 
 function acceptFiles(open) {

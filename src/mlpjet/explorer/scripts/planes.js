@@ -9,16 +9,28 @@ export function plane(width, height, valueAt) {
 export const at = ({ values, width, height }, x, y) =>
   x < 0 || y < 0 || x >= width || y >= height ? 0 : values[y * width + x];
 export const mapped = (image, change) => ({ ...image, values: image.values.map(change) });
-export const strongest = ({ values }) => values.reduce((most, value) => Math.max(most, value), 0);
+
 export const median = (values) => values.toSorted()[values.length >> 1];
 
-/** Run `lineAt(line, place)` along the rows and then along the columns, each time transposing. */
-function separably(image, width, height, lineAt) {
+// What runs on the whole pad at every stroke is written as plain loops, which are several times as fast.
+export function strongest({ values }) {
+  let most = 0;
+  for (let i = 0; i < values.length; i++) if (values[i] > most) most = values[i];
+  return most;
+}
+
+/** Change the rows and then the columns. `fill(line, values, start, step, length)` writes one, transposed. */
+function separably(image, width, height, fill) {
   const pass = (source, length) => {
     const values = new Float32Array(source.height * length);
     for (let y = 0; y < source.height; y++) {
-      const line = source.values.subarray(y * source.width, (y + 1) * source.width);
-      for (let x = 0; x < length; x++) values[x * source.height + y] = lineAt(line, x, length);
+      fill(
+        source.values.subarray(y * source.width, (y + 1) * source.width),
+        values,
+        y,
+        source.height,
+        length,
+      );
     }
     return { values, width: source.height, height: length };
   };
@@ -27,14 +39,16 @@ function separably(image, width, height, lineAt) {
 
 /** Each new pixel is the mean of the area that it covers, or of one old pixel's area if it is smaller. */
 export function resized(image, width, height) {
-  return separably(image, width, height, (line, place, length) => {
-    const step = line.length / length;
-    const [middle, reach] = [(place + 0.5) * step, Math.max(step, 1) / 2];
-    const [start, end] = [Math.max(0, middle - reach), Math.min(line.length, middle + reach)];
-    let sum = 0;
-    for (let i = Math.floor(start); i < end; i++)
-      sum += line[i] * (Math.min(i + 1, end) - Math.max(i, start));
-    return sum / (end - start);
+  return separably(image, width, height, (line, values, start, step, length) => {
+    const ratio = line.length / length;
+    const reach = Math.max(ratio, 1) / 2;
+    for (let place = 0; place < length; place++) {
+      const from = Math.max(0, (place + 0.5) * ratio - reach);
+      const to = Math.min(line.length, (place + 0.5) * ratio + reach);
+      let sum = 0;
+      for (let i = Math.floor(from); i < to; i++) sum += line[i] * (Math.min(i + 1, to) - Math.max(i, from));
+      values[start + place * step] = sum / (to - from);
+    }
   });
 }
 
@@ -46,12 +60,14 @@ export function zoomed(image, factor) {
 /** Spread what is light by `reach` pixels each way or, if `reach` is negative, what is dark. */
 export function grown(image, reach) {
   const [sign, steps] = [Math.sign(reach) || 1, Math.abs(reach)];
-  return separably(image, image.width, image.height, (line, place) => {
-    let most = -Infinity;
-    for (let i = Math.max(0, place - steps); i <= Math.min(line.length - 1, place + steps); i++) {
-      most = Math.max(most, sign * line[i]);
+  return separably(image, image.width, image.height, (line, values, start, step, length) => {
+    for (let place = 0; place < length; place++) {
+      let most = -Infinity;
+      for (let i = Math.max(0, place - steps); i <= Math.min(length - 1, place + steps); i++) {
+        if (sign * line[i] > most) most = sign * line[i];
+      }
+      values[start + place * step] = sign * most;
     }
-    return sign * most;
   });
 }
 
@@ -59,13 +75,22 @@ export function grown(image, reach) {
 export function cropped(ink, margin = 0) {
   const least = 0.25 * strongest(ink);
   let [left, right, top, bottom] = [ink.width, 0, ink.height, 0];
-  ink.values.forEach((value, i) => {
-    if (value <= least) return;
-    const [x, y] = [i % ink.width, Math.floor(i / ink.width)];
-    [left, right, top, bottom] = [Math.min(left, x), Math.max(right, x), Math.min(top, y), y];
-  });
+  for (let y = 0; y < ink.height; y++) {
+    for (let x = 0; x < ink.width; x++) {
+      if (ink.values[y * ink.width + x] <= least) continue;
+      left = Math.min(left, x);
+      right = Math.max(right, x);
+      top = Math.min(top, y);
+      bottom = y;
+    }
+  }
   const [width, height] = [right - left + 1 + 2 * margin, bottom - top + 1 + 2 * margin];
-  return plane(width, height, (x, y) => at(ink, left + x - margin, top + y - margin));
+  const values = new Float32Array(width * height);
+  for (let y = top; y <= bottom; y++) {
+    const line = ink.values.subarray(y * ink.width + left, y * ink.width + right + 1);
+    values.set(line, (y - top + margin) * width + margin);
+  }
+  return { values, width, height };
 }
 
 /** The connected pieces of the pixels above `least`, each as a list of places. */

@@ -8,6 +8,7 @@ import { signColour } from "./paint.js";
 import { on, state } from "./state.js";
 
 const MOST_SHOWN = 24;
+const MOST_NARROW = 12; // classes in a matrix that shares its row
 
 const total = (counts) => counts.flat().reduce((sum, count) => sum + count, 0);
 
@@ -143,6 +144,7 @@ export function showResults() {
     document.getElementById("results-title").textContent = result.labels
       ? "Confusion matrix"
       : "Residual plot";
+    body.parentElement.toggleAttribute("data-wide", result.heads?.length > MOST_NARROW);
     put(chosen, summary(result), matrix(result, opened), opened);
     const order = result.labels ? "the worst" : "the largest error";
     const note = result.worst
