@@ -215,3 +215,16 @@ def test_a_pilot_is_abandoned_when_its_time_is_up(monkeypatch):
     model = ImageClassifier(epochs=1, time_limit=1000, n_threads=1).fit(IMAGES[:40], DIGITS[:40])
     assert model.augmentation_ is None
     assert len(done) == 3
+
+
+def test_a_small_spread_around_a_large_mean_survives():
+    images, places = spots(300)
+    near, far = (ImageRegressor(**QUICK).fit(images, places[:, 0] + mean) for mean in (0, 1_700_000_003))
+    assert_allclose(far.predict(images) - 1_700_000_003, near.predict(images), atol=1e-3)
+
+
+def test_channels_may_come_first():
+    images = np.random.default_rng(0).integers(0, 256, (20, 8, 9, 3), np.uint8)
+    model = ImageClassifier(epochs=1, **QUICK).fit(images, np.arange(20) % 2)
+    assert_array_equal(model.predict_proba(np.moveaxis(images[0], 2, 0)), model.predict_proba(images[:1]))
+    assert_array_equal(model.predict_proba(np.moveaxis(images, 3, 1)), model.predict_proba(images))

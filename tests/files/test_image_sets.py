@@ -172,3 +172,21 @@ def test_the_training_folder_is_not_taken_for_a_class(tmp_path, training, other)
         (tmp_path / folder).mkdir(parents=True)
         Image.new("L", (4, 4)).save(tmp_path / folder / "1.png")
     assert read_images(tmp_path).labels.tolist() == ["cat", "dog"]
+
+
+def test_prediction_leaves_out_no_picture_for_lack_of_a_class(tmp_path):
+    save_pictures(tmp_path, "loose.png", "cat/a.png", "dog/b.png")
+    assert relative_names(read_images(tmp_path, "predict"), tmp_path) == [
+        "loose.png",
+        "cat/a.png",
+        "dog/b.png",
+    ]
+    save_pictures(tmp_path, "set/train/cat/a.png", "set/test/b.png")
+    assert relative_names(read_images(tmp_path / "set", "predict"), tmp_path) == ["set/test/b.png"]
+
+
+def test_a_projects_other_folders_are_not_classes(tmp_path):
+    save_pictures(
+        tmp_path, "docs/logo.png", "data/train/cat/a.png", "data/train/dog/b.png", "data/test/cat/c.png"
+    )
+    assert read_images(tmp_path).labels.tolist() == ["cat", "dog"]

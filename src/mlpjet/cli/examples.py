@@ -1,7 +1,7 @@
 """DATA in the form that a saved model takes, with the true values where it holds them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +11,9 @@ from mlpjet.cli.image_data import images_from, labels_of
 from mlpjet.cli.models import is_for_images, is_for_tables, n_inputs
 from mlpjet.cli.options import refuse
 from mlpjet.cli.terminal import counted, note
-from mlpjet.columns import Table
-from mlpjet.columns.messages import listed, quoted
-from mlpjet.files.image_sets import ImageSet, holds_images
+from mlpjet.columns import Table, as_table
+from mlpjet.columns.messages import listed, quoted, renumbering
+from mlpjet.files.image_sets import ImageSet, Part, holds_images
 from mlpjet.files.pictures import read_picture
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".jsonl", ".json")
@@ -33,24 +33,52 @@ class Examples:
     inputs: Any
     truths: list[Any]  # a column for each target; empty if DATA has none
     beside: dict[str, Any]  # columns to write beside predictions
+    rows: range = range(0)  # of the whole table, if these are only a part of it
 
 
 def examples_from(
-    model: Any, sources: Sequence[str], options: TableOptions, labelled: bool = False
+    model: Any, sources: Sequence[str], options: TableOptions, labelled: bool = False, part: Part = "test"
 ) -> Examples:
     """Read one source, or any number of single pictures. If `labelled`, it must hold the true values."""
     source = sources[0]
-    if not holds_images(source) and not is_for_images(model):
-        return _table_examples(model, source, options, labelled)
+    if _is_table(model, source):
+        from mlpjet.cli.table_data import table_from
+
+        return _table_examples(model, table_from(source, options.encoding, options.sheet), options, labelled)
     if is_for_tables(model):
         raise ValueError(f"This model was trained on a table, but {source} holds images.")
     if source == "-" or Path(source).suffix.lower() in _TABLE_SUFFIXES:
         raise ValueError(f"This model was trained on images. Give pictures, IDX files or .npz, not {source}.")
     refuse({f"--{name}": value for name, value in vars(options).items()}, "to images")
-    images = images_from(sources, "test")
+    images = images_from(sources, part)
     if labelled:
         labels_of(images, source)
     return image_examples(model, images)
+
+
+def examples_in_parts(
+    model: Any, sources: Sequence[str], options: TableOptions, labelled: bool = False
+) -> Iterator[Examples]:
+    """As `examples_from`, but a large table comes a part at a time."""
+    parts, start = None, 0
+    if _is_table(model, sources[0]):
+        from mlpjet.cli.table_data import parts_from
+
+        parts = parts_from(sources[0], options.encoding, options.sheet)
+    if parts is None:
+        yield examples_from(model, sources, options, labelled, "test" if labelled else "predict")
+        return
+    for frame in parts:
+        rows = range(start, start := start + frame.height)
+        with renumbering(rows):
+            examples = _table_examples(model, as_table(frame), options, labelled)
+        yield replace(examples, rows=rows)
+    for line in parts.notes:
+        note(line)
+
+
+def _is_table(model: Any, source: str) -> bool:
+    return not holds_images(source) and not is_for_images(model)
 
 
 def image_examples(model: Any, images: ImageSet) -> Examples:
@@ -75,10 +103,9 @@ def _flat_pixels(model: Any, images: ImageSet) -> np.ndarray:
     return flat
 
 
-def _table_examples(model: Any, source: str, options: TableOptions, labelled: bool) -> Examples:
-    from mlpjet.cli.table_data import named_columns, table_from
+def _table_examples(model: Any, table: Table, options: TableOptions, labelled: bool) -> Examples:
+    from mlpjet.cli.table_data import named_columns
 
-    table = table_from(source, options.encoding, options.sheet)
     targets, ignored, kept = (named_columns(x, table) for x in (options.target, options.ignore, options.keep))
     if not targets and is_for_tables(model):
         spelt = {name.casefold(): name for name in table.names} | {name: name for name in table.names}

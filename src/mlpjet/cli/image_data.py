@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
 from mlpjet.cli.terminal import note
-from mlpjet.files.image_sets import ImageSet, read_images
+from mlpjet.files.image_sets import ImageSet, Part, read_images
 from mlpjet.files.picture_folders import find_pictures
 
 
-def images_from(sources: Sequence[str], part: Literal["train", "test"]) -> ImageSet:
+def images_from(sources: Sequence[str], part: Part) -> ImageSet:
     images = read_images(sources, part)
     for line in images.notes:
         note(line)

@@ -18,7 +18,11 @@ if hasattr(os, "register_at_fork"):
 
 
 def start(work: Callable[..., Any], *arguments: Any) -> Future[Any]:
-    return _pool().submit(work, *arguments)
+    """A helper that may never begin: callers do its share themselves, and then cancel it."""
+    try:
+        return _pool().submit(work, *arguments)
+    except RuntimeError:  # the main thread has ended, or the system has no thread to spare
+        return Future()
 
 
 class Governor:

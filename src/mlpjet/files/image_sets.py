@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -21,6 +21,7 @@ _KEPT_SIDE = 64
 _NAMED_FAULTS = 20
 
 Source = str | os.PathLike[str]
+Part = Literal["train", "test", "predict"]
 
 
 @dataclass(frozen=True)
@@ -49,13 +50,15 @@ def holds_images(source: Source) -> bool:
     return any(map(idx.is_idx_name, files)) or n_pictures > n_tables
 
 
-def read_images(source: Source | Sequence[Source], part: Literal["train", "test"] = "train") -> ImageSet:
+def read_images(source: Source | Sequence[Source], part: Part = "train") -> ImageSet:
     """Read an IDX folder, a named data set, a folder of pictures, an `.npz` file, or picture files.
 
-    `part` chooses where the source has both; a source without parts is read whole.
+    `part` chooses where the source has both; a source without parts is read whole. "predict" is
+    "test" without the need for labels, so it leaves out no picture for lack of a class.
     """
-    if part not in ("train", "test"):
-        raise ValueError(f"part must be 'train' or 'test', not {part!r}.")
+    if part not in get_args(Part):
+        raise ValueError(f"part must be 'train' or 'test' (or 'predict'), not {part!r}.")
+    array_part = "train" if part == "train" else "test"
     if not isinstance(source, str | os.PathLike):
         if len(source) != 1:
             return _read_pictures({None: [Path(each) for each in source]}, "the list", [])
@@ -70,10 +73,10 @@ def read_images(source: Source | Sequence[Source], part: Literal["train", "test"
         path = datasets.fetch_dataset(name)
     if path.is_dir():
         if files := _idx_files_within(path):
-            return _read_idx_part(files, path, part)
+            return _read_idx_part(files, path, array_part)
         return _read_pictures(find_pictures(path, part, notes), str(path), notes)
     if path.suffix.lower() in _ARRAY_SUFFIXES:
-        return ImageSet(*read_npz(path, part, notes), None, notes)
+        return ImageSet(*read_npz(path, array_part, notes), None, notes)
     if idx.is_idx_name(path):
         labels = path.with_name(re.sub(r"images(.idx)\d", r"labels\g<1>1", path.name))
         pair = idx.read_idx_pair(path, labels if labels != path and labels.exists() else None)

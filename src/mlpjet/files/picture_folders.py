@@ -47,13 +47,26 @@ def walk_files(folder: Path, seen: set[Path] | None = None) -> Iterator[Path]:
 
 
 def find_pictures(folder: Path, part: str, notes: list[str]) -> dict[str | None, list[Path]]:
-    """Map each class to its pictures; pictures without classes are under the one key None."""
+    """Map each class to its pictures; pictures without classes are under the one key None.
+
+    The part "predict" is the test pictures if there is a folder of them, and otherwise every picture.
+    """
     subfolders, files = list_folder(folder)
     loose = [file for file in files if is_picture_name(file.name)]
+    if part == "predict":
+        tests = [path for path in subfolders if _part_name(path) in _PART_NAMES["test"]]
+        if tests and any(_part_name(path) in _PART_NAMES["train"] for path in subfolders):
+            folder = _part_folder(subfolders, "test", notes) or folder
+            notes.append(f"These are the pictures in {folder}.")
+        return {None: [file for file in walk_files(folder) if is_picture_name(file.name)]}
     if chosen := _part_folder(subfolders, part, notes):
         return find_pictures(chosen, part, notes)
     if len(subfolders) == 1 and not loose and _only_wraps(subfolders[0]):
         return find_pictures(subfolders[0], part, notes)
+    split = [path for path in subfolders if _is_split(path)]
+    if len(split) == 1 < len(subfolders):  # a project's folder, of which one part is the data
+        notes.append(f"The pictures are those in {split[0]}.")
+        return find_pictures(split[0], part, notes)
     classes: dict[str | None, list[Path]] = {}
     for subfolder in subfolders:
         inside = walk_files(subfolder, {folder.resolve()})
@@ -74,13 +87,24 @@ def _only_wraps(folder: Path) -> bool:
     return n_pictures < len(subfolders) and not folder.parent.resolve().is_relative_to(folder.resolve())
 
 
+def _is_split(folder: Path) -> bool:
+    return any(
+        _part_name(path) in _PART_NAMES["train"] and _holds_classes(path) for path in list_folder(folder)[0]
+    )
+
+
 def _holds_classes(folder: Path) -> bool:
     subfolders, files = list_folder(folder)
     return len(subfolders) > 1 and not any(is_picture_name(file.name) for file in files)
 
 
+def _part_name(folder: Path) -> str | None:
+    match = _PART_FOLDER.fullmatch(folder.name.lower())
+    return match[1] if match else None
+
+
 def _part_folder(subfolders: list[Path], part: str, notes: list[str]) -> Path | None:
-    named = {match[1]: path for path in subfolders if (match := _PART_FOLDER.fullmatch(path.name.lower()))}
+    named = {name: path for path in subfolders if (name := _part_name(path))}
     parts = {
         key: next((named[name] for name in names if name in named), None)
         for key, names in _PART_NAMES.items()

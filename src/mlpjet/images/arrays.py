@@ -97,12 +97,14 @@ def _as_batch(array: np.ndarray, shape: Shape | None) -> np.ndarray:
             and array.shape[2] in (*_USUAL_CHANNELS, shape[2])
         ):
             return array[None]
+        if array.shape == (shape[2], *shape[:2]) and shape[2] > 1:  # one image, channels first
+            return np.moveaxis(array, 0, 2)[None]
     elif array.ndim == 2 and (side := math.isqrt(array.shape[1])) ** 2 == array.shape[1]:
         return array.reshape(-1, side, side, 1)
     if array.ndim == 3:
         return array[..., None]
     if array.ndim == 4:
-        channels_first = array.shape[1] in (1, 3) and array.shape[3] > 4 and array.shape[1:] != shape
+        channels_first = array.shape[1] in _USUAL_CHANNELS and array.shape[3] > 4 and array.shape[1:] != shape
         return np.moveaxis(array, 1, 3) if channels_first else array
     rows = f"rows of {math.prod(shape)} pixels" if shape else "rows that are square images"
     raise ValueError(

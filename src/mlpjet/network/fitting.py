@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -184,14 +185,16 @@ def epochs_of(network: "Network", options: Options, X: Any, y: Any) -> Iterator[
     return _Fit(network, options, X, y).by_batches()
 
 
+def asked_to_stop(callbacks: Sequence[Callable[..., Any]], model: Any, epoch: Epoch) -> bool:
+    """Call every callback. Only True stops a fit, not whatever else a callback happens to return."""
+    answers = [callback(model, epoch) for callback in callbacks]
+    return any(isinstance(answer, bool | np.bool_) and answer for answer in answers)
+
+
 def fit(
     network: "Network", options: Options, X: Any, y: Any, callbacks: Sequence[Callable[..., Any]]
 ) -> None:
-    def stop(epoch: Epoch) -> bool:
-        answers = [callback(network, epoch) for callback in callbacks]
-        return any(isinstance(answer, bool | np.bool_) and answer for answer in answers)
-
-    run = _Fit(network, options, X, y)
+    run, stop = _Fit(network, options, X, y), partial(asked_to_stop, callbacks, network)
     if isinstance(network.optimizer, LBFGS):
         run.by_lbfgs(network.optimizer, stop)
         return

@@ -183,10 +183,9 @@ class _ImageEstimator(Model, BaseEstimator):
         check_is_fitted(self, "network_")
         return self.form_.prepare(X)
 
-    def _forward(self, X: Any, raw: bool = False) -> np.ndarray:
-        images = self.prepare(X)
+    def _ready_network(self) -> Network:
         self.network_.n_threads = self.n_threads
-        return self.network_.forward(images, raw=raw)
+        return self.network_
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -207,12 +206,16 @@ class ImageClassifier(ClassifierMixin, _ImageEstimator):
         self.classes_ = classes
         return self
 
+    def _raw(self, X: Any) -> np.ndarray:
+        images = self.prepare(X)
+        return self._ready_network().forward(images, raw=True)
+
     def predict(self, X: Any) -> np.ndarray:
-        numbers = self._forward(X, raw=True).argmax(axis=1)
+        numbers = self._raw(X).argmax(axis=1)
         return self.classes_[numbers]
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
-        return log_softmax(self._forward(X, raw=True))
+        return log_softmax(self._raw(X))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         return np.exp(self.predict_log_proba(X))
@@ -226,12 +229,19 @@ class ImageRegressor(RegressorMixin, _ImageEstimator):
         values = as_columns("y", given, len(given), "float64")
         mean, spread = values.mean(axis=0), values.std(axis=0)
         self._fit(X, (values - mean) / np.where(spread > 0, spread, 1), sample_weight, 0, checkpoint)
-        self.network_.layers.append(Rescale(spread, mean))
-        self.target_shape_ = given.shape[1:]
+        self.network_.layers.append(scaling := Rescale(spread, mean))
+        self.network_.build(self.form_.shape)
+        self.target_shape_, self.target_rounding_ = given.shape[1:], mean - scaling.offset
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        return self._forward(X).astype(np.float64).reshape(-1, *self.target_shape_)
+        # The last layer is applied here, since float32 would lose a small spread around a large mean.
+        images = self.prepare(X)
+        *_, output, scaling = self._ready_network().layers
+        assert isinstance(scaling, Rescale)
+        scores = self.network_.activations(images, [output])[0].astype(np.float64)
+        values = scores * scaling.scale + scaling.offset + self.target_rounding_
+        return values.reshape(-1, *self.target_shape_)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

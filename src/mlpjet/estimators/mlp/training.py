@@ -11,6 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from mlpjet.estimators.mlp import settings, shuffling, weights
 from mlpjet.estimators.mlp.samples import Samples
+from mlpjet.network.fitting import asked_to_stop
 from mlpjet.network.training import Epoch
 
 _AUTO_BATCH_SIZE = 200
@@ -207,8 +208,7 @@ class Training:
         curve = self.model.validation_loss_curve_
         validation_loss = None if self.validation is None else curve[-1]
         epoch = Epoch(len(self.model.loss_curve_), epoch.loss, validation_loss, epoch.seconds, epoch.rows)
-        answers = [callback(self.model, epoch) for callback in self.callbacks]
-        self.stopped |= any(isinstance(answer, bool | np.bool_) and bool(answer) for answer in answers)
+        self.stopped |= asked_to_stop(self.callbacks, self.model, epoch)
         self.model.current_network()  # a callback may have replaced or pruned weights
         if [*map(np.shape, self.best_weights)] != [*map(np.shape, self._arrays())] and self.stops_early:
             self.best_weights, self.model.best_validation_score_ = [], -math.inf
