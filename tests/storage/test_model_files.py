@@ -176,8 +176,8 @@ def test_a_foreign_file(content, saved):
 @pytest.mark.parametrize("name", ["fractions:Fraction", "mlpjet.absent:Dense", "mlpjet.storage:Path"])
 def test_a_file_can_name_only_the_packages_own_classes(name, saved):
     def renamed(header):
-        assert "mlpjet.layers.dense:Dense" in header["model"]
-        tree = header["model"].replace("mlpjet.layers.dense:Dense", name)
+        assert '"Dense"' in header["model"]
+        tree = header["model"].replace('"Dense"', f'"{name}"')
         return header | {"model": tree, "checksum": _checksum(tree, safetensors.numpy.load_file(saved))}
 
     with pytest.raises(ValueError, match=name.partition(":")[0]):

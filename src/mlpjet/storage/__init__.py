@@ -53,7 +53,6 @@ def load(path: str | os.PathLike[str]) -> Any:
         safetensors.SafetensorError,
         json.JSONDecodeError,
         LookupError,
-        ImportError,
         TypeError,
         AttributeError,
         RecursionError,

@@ -1,20 +1,43 @@
-"""The classes that a model file may name."""
+"""The classes that a model file may name. Files hold the names alone, so a class is free to move."""
 
-from dataclasses import is_dataclass
 from importlib import import_module
 
-from mlpjet.model import Model
+_CLASSES_BY_MODULE = {
+    "columns.kinds": "NumberColumn BooleanColumn DateColumn CategoryColumn TextColumn IgnoredColumn",
+    "columns.schema": "Schema",
+    "encoding.features": "Curve Lookup PairLookup WordFlags Encoding",
+    "estimators.checkpoint": "_Kept",
+    "estimators.image": "ImageClassifier ImageRegressor",
+    "estimators.mlp": "MLPClassifier MLPRegressor",
+    "estimators.mlp.training": "Pace",
+    "estimators.tabular": "TabularClassifier TabularRegressor",
+    "estimators.tabular.ensemble": "Validation Ensemble",
+    "estimators.tabular.intervals": "Intervals",
+    "estimators.tabular.members": "Job Member _Selection",
+    "estimators.tabular.settings": "Setting",
+    "estimators.tabular.summaries": "ColumnSummary",
+    "images.form": "ImageForm",
+    "images.subject": "Subject",
+    "layers": (
+        "Activation Augment AveragePool2D BatchNorm Conv2D Dense Dropout Embedding Flatten"
+        " GlobalAveragePool2D GlobalMaxPool2D LayerNorm MaxPool2D Rescale Residual Scale"
+    ),
+    "network.lbfgs": "LbfgsResult",
+    "network.losses": "Squared Huber Quantile Poisson Perceptron BinaryCrossEntropy CrossEntropy",
+    "network.network": "Network",
+    "network.optimizers": "SGD Adam AdamW LBFGS",
+    "network.stepping": "OptimizerState",
+    "network.training": "Epoch Counters",
+}
+_MODULES = {name: module for module, names in _CLASSES_BY_MODULE.items() for name in names.split()}
 
 
 def stored_name(kind: type) -> str | None:
-    if kind.__module__.startswith("mlpjet.") and (is_dataclass(kind) or issubclass(kind, Model)):
-        return f"{kind.__module__}:{kind.__name__}"
-    return None
+    name = kind.__name__
+    return name if name in _MODULES and stored_class(name) is kind else None
 
 
 def stored_class(name: str) -> type:
-    module, _, attribute = name.partition(":")
-    kind = getattr(import_module(module), attribute) if module.startswith("mlpjet.") else object
-    if stored_name(kind) != name:
+    if name not in _MODULES:
         raise LookupError(f"it names the unknown class {name!r}")
-    return kind
+    return getattr(import_module(f"mlpjet.{_MODULES[name]}"), name)
