@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import DataConversionWarning
 
-from mlpjet.columns import MISSING, DateColumn, NumberColumn, Table, Target, as_table, class_codes
+from mlpjet.columns import MISSING, DateColumn, NumberColumn, Table, Target, as_table, class_codes, read_target
 from mlpjet.columns.cells import Cells, as_cells
 from mlpjet.columns.inference import forced_column, value_type, with_mark
 from mlpjet.columns.messages import listed, quoted
 from mlpjet.network.data import as_weights
+
+_MOST_GRADES = 20  # classes may be numbers such as 3.5, if they are few
 
 
 def target_columns(table: Table, y: Any, owner: str) -> tuple[list[Any], list[str]]:
@@ -28,7 +30,7 @@ def target_columns(table: Table, y: Any, owner: str) -> tuple[list[Any], list[st
     targets = as_table(y)
     if len(targets.names) == 1 and not targets.named:
         message = "A column-vector y was passed when a 1d array was expected. It is read as one target."
-        warnings.warn(message, DataConversionWarning, stacklevel=3)
+        warnings.warn(message, DataConversionWarning, stacklevel=4)
     names = list(targets.names) if targets.named else [f"y{place}" for place in range(len(targets.names))]
     if not names:
         raise ValueError("y has no columns; it needs one for each target.")
@@ -40,6 +42,20 @@ def _names_columns(y: Any, table: Table) -> bool:
     if not isinstance(y, list | tuple) or not y or not all(isinstance(name, str) for name in y):
         return False
     return len(set(y)) == len(y) and any(name in table.names for name in y) and len(y) < len(table.names)
+
+
+def read_one_target(y: Any, task: str, decimal: str) -> Target:
+    cells = as_cells(name if isinstance(name := getattr(y, "name", None), str) and name else "y", y)
+    if task == "classification" and cells.array is not None and cells.array.dtype.kind == "f":
+        numbers = np.unique(cells.array[~np.isnan(cells.array)])
+        if np.isinf(numbers).any():
+            raise ValueError(f"The target {quoted(cells.name)} contains infinity, which is no class.")
+        if (numbers != np.floor(numbers)).any() and len(numbers) > min(_MOST_GRADES, len(cells) / 2):
+            raise ValueError(
+                f"The target {quoted(cells.name)} is continuous: it holds {len(numbers):,} different numbers, "
+                "not all whole. Use TabularRegressor, or give the classes as text."
+            )
+    return read_target(cells, task, decimal=decimal)
 
 
 def per_row(name: str, given: Any, table: Table) -> Cells:
