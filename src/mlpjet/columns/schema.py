@@ -114,7 +114,7 @@ class Schema:
             raise ValueError(f"The table lacks column(s) that the model uses: {listed(absent, 20)}.{hint}")
         if len(table.names) != len(self.columns):
             raise ValueError(
-                f"X has {len(table.names)} features, but the model is expecting {len(self.columns)} features "
+                f"X has {len(table.names)} features, but mlpjet is expecting {len(self.columns)} features "
                 "as input. Columns without names are matched by position."
             )
         return self._own_places

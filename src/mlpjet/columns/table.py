@@ -55,7 +55,7 @@ def _wrapper(kind: type) -> Callable[[Any], Table]:
     library = library_of(kind)
     if issubclass(kind, Table):
         return lambda table: table
-    if issubclass(kind, Mapping):
+    if issubclass(kind, Mapping) and not hasattr(kind, "tocsr"):  # one sparse format is a dict
         return _from_dict
     if issubclass(kind, list | tuple):
         return _from_rows

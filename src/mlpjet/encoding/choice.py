@@ -1,4 +1,4 @@
-"""Choosing each column's features. The target plays no part here."""
+"""Choosing each column's features."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -10,13 +10,13 @@ import numpy as np
 
 from mlpjet.columns import FIRST_LEVEL, CategoryColumn, Column, DateColumn, TextColumn, Words
 from mlpjet.encoding.features import Curve, Encoding, Feature, Lookup, PairLookup, WordFlags, phase
-from mlpjet.encoding.target_means import Grouping
+from mlpjet.encoding.target_means import Grouping, jaggedness
 
 _MOST_ONE_HOT = 9
 _FEWEST_ROWS_FOR_VECTOR = 20
 _FEWEST_LEVELS_FOR_COUNT = 100
 _MOST_PAIRED = 8
-_MOST_COLUMNS_FOR_NUMBER_MEANS = 64
+_LEAST_JAGGEDNESS = 2.5
 _MOST_CURVED = 256  # with more numbers than this, curves cost too much and overfit
 _ROWS_FOR_KNOTS = 50_000
 _ROOMY_CELLS = 10_000_000  # larger tables get fewer inputs per column, to save memory
@@ -26,13 +26,14 @@ _normal_quantiles = np.vectorize(NormalDist().inv_cdf, otypes=[float])
 
 
 def choose_encoding(
-    columns: Sequence[Column], values: Iterable[Any], n_rows: int, n_means: int
+    columns: Sequence[Column], values: Iterable[Any], n_rows: int, n_means: int, y: np.ndarray | None = None
 ) -> tuple[Encoding, dict[int, Grouping]]:
     """The encoding, and the groupings behind those of its features that still lack their target means.
 
-    A target mean takes `n_means` inputs; with 0, there are none.
+    A target mean takes `n_means` inputs; with 0, there are none. `y` only decides which columns of
+    numbers get target means too, because their values act as codes do.
     """
-    choice = _Choice(n_rows, len(columns), n_means)
+    choice = _Choice(n_rows, len(columns), n_means, y if n_means == 1 else None)
     for place, (column, cells) in enumerate(zip(columns, values, strict=True)):
         if isinstance(column, CategoryColumn):
             choice.add_category(place, cells, FIRST_LEVEL + len(column.levels))
@@ -52,6 +53,7 @@ class _Choice:
     n_rows: int
     n_columns: int
     n_means: int
+    y: np.ndarray | None
     curved: list[Feature] = field(default_factory=list)
     plain: list[Feature] = field(default_factory=list)
     coded: list[Feature] = field(default_factory=list)
@@ -82,12 +84,12 @@ class _Choice:
             phases = _ordered_sample(phase(x, period))
             if distinct[-1] - distinct[0] > period and phases[0] < phases[-1]:
                 self.curved.append(Curve(place, np.array([0, period]), np.array([-2.0, 2.0]), period=period))
-        repeats = (
-            _MOST_ONE_HOT < len(distinct) < len(ordered) / 10
-        )  # a value may then mean more than its size
-        if repeats and self.n_means == 1 and self.roomy and self.n_columns <= _MOST_COLUMNS_FOR_NUMBER_MEANS:
+        few = _MOST_ONE_HOT < len(distinct) < len(ordered) / 10
+        if few and self.y is not None and self.roomy:
             knots = np.unique(_tamed(x[~missing]))
-            self.add_means(Curve(place, knots, np.zeros(len(knots))), knots.searchsorted(_tamed(x)))
+            groups = knots.searchsorted(_tamed(x))
+            if jaggedness(groups[~missing], self.y[~missing]) > _LEAST_JAGGEDNESS:
+                self.add_means(Curve(place, knots, np.zeros(len(knots))), groups)
 
     def add_category(self, place: int, codes: np.ndarray, n_codes: int) -> None:
         counts = np.bincount(codes, minlength=n_codes)
@@ -152,7 +154,7 @@ def _standardising(place: int, ordered: np.ndarray, distinct: np.ndarray) -> Cur
         np.clip(ordered, ordered[tail], ordered[-1 - tail]) if ordered[tail] < ordered[-1 - tail] else ordered
     )
     width = bulk[-1] - bulk[0]  # divided out first, so that no square overflows
-    sizes = (knots - bulk.mean()) / width / np.std((bulk - bulk[0]) / width)
+    sizes = np.clip(knots - bulk.mean(), -1e6 * width, 1e6 * width) / width / np.std((bulk - bulk[0]) / width)
     sizes /= np.hypot(1, sizes / 4)
     return Curve(place, knots, 0.3 * _normal_quantiles(ranks / len(ordered)) + 0.7 * sizes)
 

@@ -1,6 +1,7 @@
 """Target encoding: the mean target of the rows that share a value, never counting a row's own target."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -17,11 +18,11 @@ class Signal:
     weights: np.ndarray  # 0 for rows that must not be learned from
     chances: bool
 
-    def means(self, sums: np.ndarray, counts: np.ndarray, overall: float) -> np.ndarray:
+    def means(self, sums: np.ndarray, counts: np.ndarray, overall: Any) -> np.ndarray:
         """Smoothed means, measured from the overall one; for classes, in log-odds."""
         if not self.chances:
             return (sums - overall * counts) / (counts + SMOOTHING)
-        overall = min(max(overall, 1e-4), 1 - 1e-4)
+        overall = np.clip(overall, 1e-4, 1 - 1e-4)
         hits = np.maximum(sums, 0) + SMOOTHING * overall
         misses = np.maximum(counts - sums, 0) + SMOOTHING * (1 - overall)
         return np.log(hits * (1 - overall) / (misses * overall))
@@ -58,7 +59,20 @@ class Grouping:
             totals = np.bincount(cells, amounts, self.n_groups * n_blocks).reshape(-1, n_blocks)
             return (totals.sum(axis=1, keepdims=True) - totals).take(cells)
 
-        counts = elsewhere(signal.weights)
+        def outside(amounts: np.ndarray) -> np.ndarray:
+            totals = np.bincount(blocks, amounts, n_blocks)
+            return totals.sum() - totals
+
+        counts, all_counts = elsewhere(signal.weights), np.maximum(outside(signal.weights), 1e-12)
         for output, values in enumerate(signal.values):
             amounts = values * signal.weights
-            out[:, output] = signal.means(elsewhere(amounts), counts, amounts.sum() / signal.weights.sum())
+            out[:, output] = signal.means(elsewhere(amounts), counts, (outside(amounts) / all_counts)[blocks])
+
+
+def jaggedness(groups: np.ndarray, y: np.ndarray) -> float:
+    """How far each group's mean is from its two neighbours': about 1 by chance, and less on a steep trend."""
+    counts = np.bincount(groups)
+    means = np.bincount(groups, y) / counts
+    bends = means[1:-1] - (means[:-2] + means[2:]) / 2
+    chance = y.var() * (1 / counts[1:-1] + (1 / counts[:-2] + 1 / counts[2:]) / 4)
+    return float(np.mean(bends**2 / chance)) if y.var() > 0 else 0.0

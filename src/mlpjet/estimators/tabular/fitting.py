@@ -21,7 +21,7 @@ from mlpjet.estimators.tabular.intervals import Intervals
 from mlpjet.estimators.tabular.leaks import LeakWarning, error_left, is_leak
 from mlpjet.estimators.tabular.members import Member
 from mlpjet.estimators.tabular.problem import Goal, Problem
-from mlpjet.estimators.tabular.recipes import held_out_outputs, train_teams
+from mlpjet.estimators.tabular.recipes import favoured, held_out_outputs, train_teams
 from mlpjet.estimators.tabular.streaming.rest import Rest
 from mlpjet.estimators.tabular.streaming.sample import Sample
 
@@ -100,7 +100,7 @@ def fit_ensemble(
     blended = cross_blend(raws, goal[checked], folds.blocks[checked])
     chosen = [
         (weight / len(team), member)
-        for weight, team in zip(blend.weights, teams, strict=True)
+        for weight, team in zip(favoured(blend.weights, teams, shared), teams, strict=True)
         for member in team
         if weight
     ]
@@ -117,7 +117,7 @@ def fit_ensemble(
             f"Column {quoted(name)} alone gives the target {quoted(target.name)} away. If it is derived from "
             "the target, or is not known at the time of prediction, leave it out: the scores are too good."
         )
-        warnings.warn(message, LeakWarning, stacklevel=3)
+        warnings.warn(message, LeakWarning, stacklevel=4)
     importances = unlearned.importances | {name: rise * unit for name, rise in importances.items()}
     ensemble = replace(
         unlearned,

@@ -17,6 +17,7 @@ QUALITIES = ("fast", "default", "best")
 _LEAST_GAIN = 0.01  # the share of the loss that one rung must save for the next to be tried
 _SEARCH_WORK = 6  # times that of the ladder
 _MOST_VARIATIONS = 24
+_FEWEST_ROWS_TO_FAVOUR = 2_000
 
 Team = list[Member]
 
@@ -42,6 +43,18 @@ def held_out_outputs(teams: list[Team], problem: Problem) -> tuple[np.ndarray, n
     ]
     raws, goal = np.array(by_team, np.float64), problem.goal
     return rows, raws if goal.n_classes else raws.clip(goal.values.min(), goal.values.max())
+
+
+def favoured(weights: np.ndarray, teams: list[Team], problem: Problem) -> np.ndarray:
+    """The blend's weights, moved towards the teams that train longer.
+
+    A held-out row is predicted by one member, but a new row by the whole team. Members that train longer
+    differ more, so they gain more from being averaged than the held-out rows can show.
+    """
+    if problem.n_rows < _FEWEST_ROWS_TO_FAVOUR or len(problem.folds.held) == 1:
+        return weights
+    moved = weights * np.array([team[0].job.setting.work(problem.encoding) for team in teams]) ** 0.3
+    return moved / moved.sum()
 
 
 def _team_sizes(problem: Problem, quality: str) -> list[int]:

@@ -8,7 +8,6 @@ import numpy as np
 from mlpjet.encoding import Encoding
 
 VECTOR_WIDTH = 6
-CURVES = 2
 _SMALL_ROWS = 4_000
 _ROWS_FOR_FULL_EPOCHS = 16_000  # larger tables get fewer passes
 _WORK_PER_MEMBER = 40_000_000  # setting one up takes as long as this many products
@@ -25,6 +24,7 @@ class Setting:
     bins: int
     curve_pace: float  # a pace is a factor on the learning rate
     scale_pace: float
+    curves: int = 2
     rate: float = 0.05
     decay: float = 1.0  # a factor on the usual weight decay
     vector_pace: float = 0.4
@@ -37,7 +37,7 @@ class Setting:
 
     def work(self, encoding: Encoding) -> float:
         """About how many products one member's training takes, going forward."""
-        inputs = encoding.width + CURVES * encoding.numbers + VECTOR_WIDTH * len(encoding.levels)
+        inputs = encoding.width + self.curves * encoding.numbers + VECTOR_WIDTH * len(encoding.levels)
         per_row = (inputs + (self.depth - 1) * self.width) * self.width + 20 * (
             inputs + self.depth * self.width
         )
@@ -56,13 +56,10 @@ def ladder(n_rows: int) -> list[Setting]:
     smooth = Setting(steps(7, 80), batch_size, 64, 2, 0.12, 0.1, bins=64, curve_pace=0.15, scale_pace=4)
     middle = Setting(steps(16, 300), batch_size, 96, 2, 0.06, 0.08, bins=256, curve_pace=0.4, scale_pace=6)
     if small:
-        return [
-            smooth,
-            replace(middle, width=64),
-            replace(middle, width=64, steps=steps(56, 1000), decay=1.5),
-        ]
-    sharp = Setting(steps(30, 0), batch_size, 128, 3, 0.01, 0.04, bins=256, curve_pace=0.5, scale_pace=8)
-    return [smooth, middle, sharp]
+        long = replace(middle, width=64, steps=steps(80, 1000), input_dropout=0.1, dropout=0.05, decay=2)
+        return [smooth, replace(middle, width=64), long]
+    sharp = Setting(steps(30, 0), batch_size, 128, 3, 0.0, 0.02, bins=256, curve_pace=0.7, scale_pace=7)
+    return [smooth, middle, replace(sharp, curves=3, decay=0.8)]
 
 
 def vary(setting: Setting, rng: np.random.Generator) -> Setting:
