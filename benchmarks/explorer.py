@@ -1,4 +1,4 @@
-"""The time and size of `explore`, and how soon its page answers a stroke or a slider.
+"""The time and size of `explore`, and how soon its page answers a stroke or a new row.
 
 python benchmarks/explorer.py [TABLE TARGET]...
 
@@ -55,6 +55,23 @@ def cases() -> Iterator[tuple[str, Any, Any, Any]]:
         yield Path(path).name, model.fit(frame, target), frame, target
 
 
+def draw(tab: Any) -> None:
+    box = tab.locator("#pad").bounding_box()
+    for step, angle in enumerate(np.linspace(0, 4 * np.pi, 100)):
+        across, down = 0.5 + 0.3 * np.sin(angle), 0.5 + 0.35 * np.sin(angle / 2)
+        tab.mouse.move(box["x"] + across * box["width"], box["y"] + down * box["height"])
+        if not step:
+            tab.mouse.down()
+
+
+def step_through_examples(tab: Any) -> None:
+    """Each changes every control at once, and not every table has a slider."""
+    tab.get_by_label("Next example").focus()
+    for _ in range(40):
+        tab.keyboard.press("Enter")
+        tab.wait_for_timeout(30)
+
+
 def delays(browser: Any, path: Path) -> list[float]:
     """Milliseconds to load, and for an answer with a neuron open: median, 95th percentile and CPU time."""
     tab = browser.new_page(viewport={"width": 1440, "height": 900}, reduced_motion="reduce")
@@ -62,15 +79,10 @@ def delays(browser: Any, path: Path) -> list[float]:
     loading = float(tab.evaluate("performance.getEntriesByType('navigation')[0].loadEventEnd"))
     tab.get_by_text("Open the busiest neuron").click()
     is_drawn = tab.locator("#pad").count()
-    box = tab.locator("#pad" if is_drawn else ".control [type=range]").first.bounding_box()
-    tab.evaluate(RECORD_DELAYS, "pointermove" if is_drawn else "input")
+    tab.evaluate(RECORD_DELAYS, "pointermove" if is_drawn else "click")
     devtools = tab.context.new_cdp_session(tab)
     devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
-    for step, angle in enumerate(np.linspace(0, 4 * np.pi, 100)):
-        across, down = 0.5 + 0.3 * np.sin(angle), 0.5 + 0.35 * np.sin(angle / 2)
-        tab.mouse.move(box["x"] + across * box["width"], box["y"] + down * box["height"])
-        if not step:
-            tab.mouse.down()
+    (draw if is_drawn else step_through_examples)(tab)
     found = tab.evaluate("delays")
     spent = {each["name"]: each["value"] for each in devtools.send("Performance.getMetrics")["metrics"]}
     tab.close()

@@ -1,6 +1,7 @@
 """Controls, neurons, results and the page as a whole."""
 
 import copy
+from itertools import combinations
 from types import SimpleNamespace
 
 import numpy as np
@@ -207,6 +208,20 @@ def test_the_page_works_inside_a_notebook(read, small):
     notebook = read(SimpleNamespace(save=lambda path: path.write_text(cell, "utf-8")))
     frame = notebook.tab.frame_locator("iframe")
     assert frame.locator("#verdict").inner_text() == str(network.predict(X)[0])
+
+
+def test_no_card_covers_another_when_the_page_is_scrolled(read, digits):
+    model, X, y = digits
+    page = read(model.explore(X, y))
+    page.tab.locator("#mistakes").evaluate("(card) => card.scrollIntoView()")
+    boxes = [card.bounding_box() for card in page.tab.locator(".card:visible").all()]
+    assert len(boxes) == 8
+    for first, second in combinations(boxes, 2):
+        gaps = [
+            max(first[at] - second[at] - second[size], second[at] - first[at] - first[size])
+            for at, size in (("x", "width"), ("y", "height"))
+        ]
+        assert max(gaps) > 0
 
 
 def test_light_and_dark(read, small):
