@@ -65,3 +65,18 @@ def test_labels_match_classes_across_dtypes():
 def test_bad_targets(y, task, message):
     with pytest.raises(ValueError, match=message):
         read_target(y, task)
+
+
+def test_slips_in_typing_make_no_classes():
+    with pytest.warns(UserWarning, match="Read 'No', 'YES', 'yes.' as 'no', 'yes', 'yes'"):
+        target = read_target(["YES", "No", "yes.", *["yes", "no"] * 2])
+    assert target.classes.tolist() == ["no", "yes"]
+    assert target.values.tolist() == [1, 0, 1, 1, 0, 1, 0]
+    assert class_codes(["No", "YES"], target.classes).tolist() == [0, 1]
+    assert read_target(["a", "A", "b"] * 2).classes.tolist() == ["A", "a", "b"]
+
+
+@pytest.mark.parametrize("form", ["{:02}", "{} kg"])
+def test_padded_numbers_and_numbers_with_a_unit_mean_regression(form):
+    target = read_target([form.format(n % 30) for n in range(90)])
+    assert (target.task, target.values[:3].tolist()) == ("regression", [0, 1, 2])

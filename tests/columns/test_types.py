@@ -220,3 +220,72 @@ def test_overrides_are_checked_and_reported():
         Schema.infer(table, {"sise": "number"})
     with pytest.raises(ValueError, match="must be one of number"):
         Schema.infer(table, {"size": "float"})
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "kind"),
+    [
+        ("age", ["07", "34", "61"], "number"),
+        ("day of year", ["007", "034", "361"], "number"),
+        ("DepTime", ["0930", "1415", "0005"], "number"),
+        ("branch_code", ["07", "34", "61"], "category"),
+        ("where", ["0800", "2000", "3000"], "category"),
+        ("where", ["01234", "45188", "45189", "50667", *[""] * 9], "category"),
+    ],
+)
+def test_padded_numbers_are_numbers_but_codes_are_not(fit, name, cells, kind):
+    column, values = fit(cells * 2, name)
+    assert column.kind == kind
+    if kind == "number":
+        assert_array_equal(values, list(map(int, cells * 2)))
+
+
+@pytest.mark.parametrize("unit", [" kg", "kg", " m²", " m2", " km/h", " °C", " lbs.", " months"])
+def test_a_unit_beside_each_number(fit, unit):
+    column, values = fit([f"1.234{unit}", f"12,5{unit}", "-", f"-3{unit}", "7"])
+    assert column.detail == f"in {unit.strip()}, decimal comma"
+    assert_array_equal(values, [1234, 12.5, NAN, -3, 7])
+    assert [column.read_cell(cell) for cell in (f"2,5{unit}", "2,5", 2.5)] == [2.5] * 3
+    with pytest.raises(ValueError, match="as in training"):
+        column.read_cell("5 oz")
+
+
+@pytest.mark.parametrize("cells", [["1st", "2nd", "3rd"], ["4A", "4B", "5C"], ["1.2M", "3M", "850000"]])
+def test_other_endings_are_no_unit(fit, cells):
+    assert fit(cells * 3)[0].kind == "category"
+
+
+def test_mixed_units_warn(fit):
+    with pytest.warns(ColumnWarning, match="different units, 'g', 'kg'"):
+        assert fit([f"{n} {unit}" for n in range(30) for unit in ("g", "kg")] * 3)[0].kind != "number"
+
+
+def test_times_of_day_with_am_and_pm(fit):
+    assert_array_equal(fit(["12:30 AM", "1:00 pm", "12:00PM", "13:00"])[1] / 3600, [0.5, 13, 12, 13])
+
+
+@pytest.mark.parametrize("cells", [["45322", "45323"], [45322, 45323], [20240131, 20240201]])
+def test_dates_as_numbers_need_a_name_that_says_so(fit, cells):
+    assert_array_equal(fit(cells, "SaleDate")[1], days("2024-01-31", "2024-02-01"))
+    assert fit(cells, "salary")[0].kind == fit(cells, "sales to date")[0].kind == "number"
+
+
+def test_serial_numbers_among_dates_and_at_prediction(fit):
+    column, values = fit(["2024-01-30", "45322", "2024-02-01"])
+    assert_array_equal(values, days("2024-01-30", "2024-01-31", "2024-02-01"))
+    assert column.read_cell(45322.5) == values[1] + 0.5
+    with pytest.raises(ValueError, match="is not a date"):
+        column.read_cell(19753)
+
+
+def test_years_of_two_digits_stay_together(fit):
+    column, values = fit(["31/01/45", "31/01/68", "31/01/69", "31/01/95", "31/01/04"])
+    assert_array_equal(values, days(*(f"{year}-01-31" for year in (1945, 1968, 1969, 1995, 2004))))
+    assert column.read_cell("31/01/50") == days("1950-01-31")
+    assert_array_equal(fit(["31/01/24", "31/01/54"])[1], days("2024-01-31", "2054-01-31"))
+
+
+def test_a_long_column_is_an_identifier_only_if_all_of_it_says_so(fit):
+    codes = [f"C-{n:05x}" for n in range(1500)]
+    assert fit(codes)[0].reason == "identifier"
+    assert fit(codes + codes[::-1])[0].kind == "category"

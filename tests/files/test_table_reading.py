@@ -58,10 +58,32 @@ def test_one_accent_is_enough(read, cell, encoding, last):
     assert read(f"a,b\n{cell},{last}\n".encode(encoding)).frame.rows() == [(cell, last)]
 
 
-def test_other_code_pages_are_named(read):
-    content = "город,n\nМосква,1\n".encode("cp1251")  # noqa: RUF001
-    assert "Windows-1252" in read(content).notes[0]
-    assert read(content, encoding="cp1251").frame.rows() == [("Москва", "1")]
+@pytest.mark.parametrize(
+    ("encoding", "cities"),
+    [
+        ("cp1251", ["Москва", "Казань", "Новгород"]),
+        ("cp1253", ["Αθήνα", "Πάτρα"]),
+        ("cp932", ["東京", "大阪", "さいたま"]),
+        ("gbk", ["北京", "上海", "广州"]),
+        ("cp949", ["서울", "부산"]),
+        ("cp1252", ["£5", "€", "Tromsø", "Málaga"]),
+    ],
+)
+def test_code_pages_of_other_alphabets_are_found(read, encoding, cities):
+    table = read(("city,n\n" + "".join(f"{city},12.5\n" for city in cities * 10)).encode(encoding))
+    assert table.frame["city"].to_list() == cities * 10
+    assert "Read the text as" in table.notes[0]
+
+
+def test_other_latin_code_pages_are_named(read):
+    assert read("city,n\nŁódź,1\n".encode("cp1250"), encoding="cp1250").frame.rows() == [("Łódź", "1")]
+
+
+def test_options_that_do_not_apply_are_refused(read):
+    with pytest.raises(ValueError, match="not a workbook"):
+        read(CLEAN, sheet="Data")
+    with pytest.raises(ValueError, match="not a text file"):
+        read(workbook([["a", "b"], [1, 2]]), encoding="cp1251")
 
 
 @pytest.mark.parametrize(
@@ -270,3 +292,35 @@ def test_what_the_csv_module_writes_comes_back(read, monkeypatch, rows, separato
 def test_a_company_called_total_that_matches_the_mean_is_kept(read):
     assert read("company,n\nBP,5\nShell,7\nTotal,6\n").frame.height == 3
     assert read("company,n\nBP,5\nShell,7\nAverage,6\n").frame.height == 2
+
+
+@pytest.mark.parametrize(
+    ("content", "n_rows"),
+    [
+        (
+            "r,v,w\nN,1,2\nN,2,3\nN Total,3,5\nS,4,1\nS Total,4,1\nE,1,1\nE,2,2\n"
+            "E Total,3,3\nGrand Total,10,9\n",
+            5,
+        ),
+        ("r;v\nN;1,5\nN;2\nSubtotal;3,5\nS;4\nS;1\nSubtotal;5\nTotal;8,5\n", 4),
+        ("v,w,r\n1,2,a\n3,4,b\n4,6,Total\n", 2),
+        ("r,v,w\n" + "a,1,2\nb,3,4\n" * 5 + ",20,30\n", 10),
+        ("v,w\n" + "1,2\n3,4\n" * 5 + "20,30\n", 10),
+    ],
+)
+def test_rows_that_add_up_others_are_skipped_aloud(read, content, n_rows):
+    table = read(content)
+    assert table.frame.height == n_rows
+    assert "add up the rows above" in table.notes[-1]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "damage,v\nDent,1\nDent,2\nTotal loss,3\nDent,4\nDent,1\nTotal loss,9\nDent,2\n",
+        "v,w\n" + "1,2\n3,4\n" * 5 + "20,90\n",
+        "red,small,yes\nblue,big,no\nred,big,yes\nblue,small,no\n",
+    ],
+)
+def test_rows_that_only_look_like_totals_or_names_are_data(read, content):
+    assert read(content).frame.height == content.count("\n") - (not content.startswith("red"))

@@ -49,6 +49,14 @@ class Cells:
         return None if isinstance(self.source, np.ndarray | Sequence) else self.source
 
     @cached_property
+    def plain_numbers(self) -> np.ndarray | None:
+        """The values of Polars text in which every cell is empty or a number as programs write it."""
+        if self.strings is None:
+            return None
+        numbers = self.strings.cast(float, strict=False)
+        return numbers.to_numpy() if numbers.null_count() == self.strings.null_count() else None
+
+    @cached_property
     def _factorised(self) -> tuple[Sequence[Any], np.ndarray]:
         source = self.source
         if isinstance(source, np.ndarray):
@@ -90,6 +98,12 @@ class Cells:
         if self.known_codes is None:
             return Cells(self.name, self.source[:n_rows])
         return Cells(self.name, [self.source[code] for code in self.known_codes[:n_rows].tolist()])
+
+    def some_distinct(self, most: int) -> Sequence[Any]:
+        """The first few of the distinct values."""
+        if self.strings is not None:
+            return self.strings.drop_nulls().head(10 * most).unique(maintain_order=True).head(most).to_list()
+        return self._factorised[0][:most]
 
     def each(self, parse: Callable[[Any], T], rows: np.ndarray | None = None) -> list[T]:
         """Parse each distinct value. `rows` gives the table's row for each of these cells."""

@@ -8,6 +8,7 @@ import numpy as np
 from mlpjet.columns.cells import Cells
 
 ORDERS = ("dmy", "mdy", "ymd")
+FIRST_YEAR = 1969  # as in POSIX: 69 is 1969, and 68 is 2068
 
 _MONTHS = (
     "january jan januar janvier janv enero ene",
@@ -32,6 +33,8 @@ _DATE = re.compile(
     r" *(?:z|utc|gmt)?(?:([-+])([0-9]{2}):?([0-9]{2})?)?)?"
 )
 _ISO_TIMESTAMP = r"^[12][0-9]{3}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-5][0-9](\.[0-9]{1,6})?$"
+_SERIAL = re.compile(r"[0-9]{5}([.,][0-9]+)?")
+_SERIAL_OF_EPOCH, _LAST_SERIAL = 25_569, 73_050  # 1970 to 2099; a smaller number could be days since 1970
 _EPOCH = dt.datetime(1970, 1, 1)
 _UTC_EPOCH = _EPOCH.replace(tzinfo=dt.UTC)
 _DAY = dt.timedelta(days=1)
@@ -58,17 +61,17 @@ def plain_timestamps(cells: Cells) -> np.ndarray | None:
     return days_of_array(moments.to_numpy()) if moments.null_count() == strings.null_count() else None
 
 
-def parse_date(text: str, order: str) -> float | None:
+def parse_date(text: str, order: str, first_year: int = FIRST_YEAR) -> float | None:
     """The days that trimmed text spells, or None. `order` matters only where the text leaves it open."""
     try:
         return days_of(dt.datetime.fromisoformat(text))
     except ValueError:
         found = _DATE.fullmatch(text.lower())
-    if found is None:
-        return None
+    if found is None or _SERIAL.fullmatch(text):
+        return _serial_days(text)
     first, second, third, hour, minute, seconds, half, sign, zone_hour, zone_minute = found.groups()
     try:
-        moment = _calendar_day(first, second, third, order)
+        moment = _calendar_day(first, second, third, order, first_year)
         if hour:
             hours = int(hour) % 12 + 12 * (half == "pm") if half else int(hour)
             moment = moment.replace(hour=hours, minute=int(minute))
@@ -79,7 +82,24 @@ def parse_date(text: str, order: str) -> float | None:
     return days_of(moment)
 
 
-def _calendar_day(first: str, second: str, third: str | None, order: str) -> dt.datetime:
+def _serial_days(text: str) -> float | None:
+    """A spreadsheet shows a date that has lost its format as a count of days."""
+    serial = float(text.replace(",", ".")) if _SERIAL.fullmatch(text) else 0
+    return serial - _SERIAL_OF_EPOCH if _SERIAL_OF_EPOCH <= serial <= _LAST_SERIAL else None
+
+
+def first_year_of(days: list[float | None]) -> int:
+    """Where to cut the century so that dates stay together: of birthdays, 56 comes before 72."""
+    known = np.array([day for day in days if day is not None], np.int64)
+    years = np.unique(known.astype("M8[D]").astype("M8[Y]").astype(int) + 1970)
+    if not len(years) or years[-1] < 2040:
+        return FIRST_YEAR
+    ends = np.unique(years % 100)
+    gaps = np.diff(ends, append=ends[0] + 100)
+    return 1900 + int(ends[gaps.argmax()] + (gaps.max() + 1) // 2) % 100
+
+
+def _calendar_day(first: str, second: str, third: str | None, order: str, first_year: int) -> dt.datetime:
     year_first = len(first) == 4 and first.isdigit()
     if third is None:  # a month: 2024-01, 01/2024, Jan 2024
         year, month, day = (first, second, "1") if year_first else (second, first, "1")
@@ -93,5 +113,5 @@ def _calendar_day(first: str, second: str, third: str | None, order: str) -> dt.
         day, month, year = first, second, third
     if len(year) not in (2, 4) or len(day) > 2 or (month.isdigit() and len(month) > 2):
         raise ValueError(year)
-    century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900
-    return dt.datetime(century + int(year), _MONTH_NUMBERS.get(month) or int(month), int(day))
+    full_year = int(year) if len(year) == 4 else first_year + (int(year) - first_year) % 100
+    return dt.datetime(full_year, _MONTH_NUMBERS.get(month) or int(month), int(day))

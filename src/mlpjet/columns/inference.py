@@ -1,6 +1,5 @@
 """Deciding a column's type from all of its rows."""
 
-import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from mlpjet.columns.cells import Cells
-from mlpjet.columns.dates import ORDERS, parse_date, plain_timestamps
+from mlpjet.columns.dates import ORDERS, first_year_of, parse_date, plain_timestamps
 from mlpjet.columns.kinds import (
     BooleanColumn,
     CategoryColumn,
@@ -19,8 +18,10 @@ from mlpjet.columns.kinds import (
     TextColumn,
 )
 from mlpjet.columns.messages import listed, quoted
+from mlpjet.columns.names import names_code, names_date, names_identifier, names_quantity
 from mlpjet.columns.numbers import parse_number, proven_mark, split_plain
-from mlpjet.columns.spelling import TRUTH_PAIRS, folded, is_gap, level_of, text_of
+from mlpjet.columns.spelling import TRUTH_PAIRS, is_gap, level_of, main_spellings, text_of
+from mlpjet.columns.units import bare_numbers, shared_unit, units_of
 from mlpjet.columns.words import fit_vocabulary
 
 TYPE_NAMES = (
@@ -29,20 +30,19 @@ TYPE_NAMES = (
 )
 _ENOUGH_ROWS = 20  # with fewer, all cells can differ by chance
 MOST_STRAYS = 20  # distinct words that a column of numbers or dates may hold
-_WORDS = re.compile(r"[^\W\d_]{3}[^\d_]*")
-_IDENTIFIER_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uid|uuid|guid|key)$|^id[\W_])|[a-z](Id|ID|Key)$"
-    r"|(?i:^(|#|no\.?|nr\.?|index|idx|unnamed: \d+|__index_level_\d+__"
-    r"|(row|record|serial)[\W_]?(id|no|num|number)?)$)"
-)
+_FIRST_ROWS = 1_000
 
 
 def infer_column(cells: Cells) -> Column:
     """The column's type. A NumberColumn's `decimal` is empty if its cells do not show the mark."""
+    if _is_plain_identifier(cells):
+        return IgnoredColumn(cells.name, "identifier")
     column = value_type(cells)
     if isinstance(column, CategoryColumn):
         return _refine_category(column, cells)
-    if not _IDENTIFIER_NAME.search(cells.name) and _varies(with_mark(column, ".").read(cells.head(64))):
+    if isinstance(column, NumberColumn) and names_date(cells.name) and DateColumn(cells.name).reads(cells):
+        column = DateColumn(cells.name)  # 20240131, or a spreadsheet's 45322
+    if not names_identifier(cells.name) and _varies(with_mark(column, ".").read(cells.head(64))):
         return column  # the usual case, decided without another pass over the column
     values = with_mark(column, ".").read(cells)
     if not _varies(values):
@@ -50,6 +50,22 @@ def infer_column(cells: Cells) -> Column:
     if isinstance(column, NumberColumn) and numbers_identify(cells.name, values):
         return IgnoredColumn(cells.name, "identifier")
     return column
+
+
+def _is_plain_identifier(cells: Cells) -> bool:
+    """Decide in bulk for a long column of single words that all differ, sparing a pass in Python."""
+    strings = cells.strings
+    if strings is None or cells.categorical or len(cells) <= _FIRST_ROWS:
+        return False
+    if cells.plain_numbers is not None or not levels_identify(
+        strings.head(_FIRST_ROWS).n_unique(), _FIRST_ROWS
+    ):
+        return False
+    spread = Cells(cells.name, strings.gather_every(len(cells) // _FIRST_ROWS + 1).to_list())
+    column = infer_column(spread)
+    if not isinstance(column, IgnoredColumn) or column.reason != "identifier" or column.note:
+        return False
+    return levels_identify(strings.str.strip_chars().str.to_lowercase().n_unique(), len(cells))
 
 
 def value_type(cells: Cells) -> Column:
@@ -60,9 +76,11 @@ def value_type(cells: Cells) -> Column:
         return {"b": BooleanColumn(cells.name), "M": DateColumn(cells.name)}.get(
             cells.array.dtype.kind, NumberColumn(cells.name, "")
         )
-    if plain_timestamps(cells) is not None:
+    if cells.plain_numbers is None and plain_timestamps(cells) is not None:
         return DateColumn(cells.name)
-    return _number(cells) or _boolean(cells) or _date(cells) or _category(cells)
+    if (number := _number(cells) or _number_with_unit(cells)) and not _are_codes(cells):
+        return number
+    return _boolean(cells) or _date(cells) or _category(cells)
 
 
 def forced_column(cells: Cells, type_name: str) -> Column:
@@ -74,9 +92,8 @@ def forced_column(cells: Cells, type_name: str) -> Column:
         )
     kind, _, form = type_name.partition(":")
     if kind == "number":
-        found = (_number(cells) if cells.array is None else None) or NumberColumn(
-            cells.name, proven_mark(cells) or ""
-        )
+        found = (_number(cells) or _number_with_unit(cells)) if cells.array is None else None
+        found = found or NumberColumn(cells.name, proven_mark(cells) or "")
         return replace(found, decimal={"point": ".", "comma": ","}.get(form, found.decimal))
     if kind == "date":
         return _date(cells, (form,) if form else ORDERS) or DateColumn(cells.name, form)
@@ -97,7 +114,7 @@ def with_mark(column: Column, mark: str) -> Column:
 def numbers_identify(name: str, values: np.ndarray) -> bool:
     """Distinct whole numbers can be years or prices, so the name must say that they are identifiers."""
     return (
-        _IDENTIFIER_NAME.search(name) is not None
+        names_identifier(name)
         and bool((values == np.floor(values)).all())
         and len(np.unique(values)) == len(values) > 2
     )
@@ -144,6 +161,8 @@ def stray_note(strays: Counter[str], kind: str) -> str:
 
 
 def _number(cells: Cells) -> NumberColumn | None:
+    if cells.plain_numbers is not None:
+        return NumberColumn(cells.name, proven_mark(cells) or "")
     comma = cells.head(1000).matching(",") > 0
     values, rows, rest = split_plain(cells, "," if comma else ".")
     tally = _tally(rest, rest.each(text_of, rows), lambda text: parse_number(text, "."))
@@ -153,10 +172,24 @@ def _number(cells: Cells) -> NumberColumn | None:
     values[rows] = np.array(parsed, np.float64)[rest.codes]
     if strays and not _strays_are_few(strays, values):
         return None
-    if cells.matching(r"^\s*0[0-9]+\s*$") and not cells.matching(r"[0-9][.,][0-9]|-[0-9]"):
-        return None  # codes, such as 01234
     note = stray_note(strays, "numbers")
     return NumberColumn(cells.name, proven_mark(cells) or "", tuple(sorted(strays)), note=note)
+
+
+def _number_with_unit(cells: Cells) -> NumberColumn | None:
+    unit = shared_unit(cells)
+    column = _number(bare_numbers(cells, unit)) if unit else None
+    return column and replace(column, unit=unit)
+
+
+def _are_codes(cells: Cells) -> bool:
+    """01234 is a postcode, but 07 is an age, a month or an hour, unless the name says otherwise."""
+    if cells.plain_numbers is not None and (np.modf(cells.plain_numbers[:4])[0] > 0).any():
+        return False
+    if not cells.matching(r"^\s*0[0-9]+\s*$") or cells.matching(r"[0-9][.,][0-9]|-[0-9]"):
+        return False
+    is_long = cells.matching(r"^\s*0[0-9]{3,}\s*$") > 0
+    return names_code(cells.name) or (is_long and not names_quantity(cells.name))
 
 
 def _boolean(cells: Cells) -> BooleanColumn | None:
@@ -169,7 +202,9 @@ def _boolean(cells: Cells) -> BooleanColumn | None:
 
 
 def _date(cells: Cells, orders: tuple[str, ...] = ORDERS) -> DateColumn | None:
-    if cells.array is not None or cells.matching(r"^\s*[0-9]+\s*$") > len(cells) / 2:
+    if cells.array is not None:
+        return None
+    if 2 * cells.matching(r"^\s*[0-9]+([.,][0-9]+)?\s*$") > cells.matching("[0-9]"):
         return None
     # Most dates that can be read in only one way start with the year, and need only one pass.
     open_to_doubt = cells.matching(r"(^|[^0-9:.+/-])[0-9]{1,2}[-/. ]+[0-9]{1,2}[-/. ]+[0-9]{2}")
@@ -193,7 +228,7 @@ def _date(cells: Cells, orders: tuple[str, ...] = ORDERS) -> DateColumn | None:
             f"read with the {DateColumn('', order).detail}. Set its type to date:dmy or date:mdy to choose."
         )
     chosen = order if open_to_doubt or len(orders) == 1 else ""
-    return DateColumn(cells.name, chosen, tuple(sorted(strays)), note=note.strip())
+    return DateColumn(cells.name, chosen, tuple(sorted(strays)), first_year_of(days), note=note.strip())
 
 
 def _irregularity(days: list[float | None]) -> int:
@@ -206,21 +241,14 @@ def _category(cells: Cells) -> CategoryColumn:
     return CategoryColumn(cells.name, tuple(sorted({level for level in cells.each(level_of) if level})))
 
 
-def _commonest_spellings(rows: Counter[str]) -> tuple[str, ...]:
-    """The levels, less ROME and rome beside Rome. Case may matter in codes, so only words are merged."""
-    commonest: dict[str, str] = {}
-    for level in sorted(rows, key=lambda level: (-rows[level], level)):
-        commonest.setdefault(folded(level) if _WORDS.fullmatch(level) else "\0" + level, level)
-    return tuple(sorted(commonest.values()))
-
-
 def _refine_category(column: CategoryColumn, cells: Cells) -> Column:
     rows: Counter[str] = Counter()
     for level, count in zip(cells.each(level_of), cells.counts.tolist(), strict=True):
         if level:
             rows[level] += count
     name, n_present = column.name, rows.total()
-    levels = column.levels if cells.categorical or len(rows) > n_present / 2 else _commonest_spellings(rows)
+    as_typed = cells.categorical or len(rows) > n_present / 2
+    levels = column.levels if as_typed else tuple(sorted(set(main_spellings(rows).values())))
     if not levels or (len(levels) == 1 and n_present == len(cells)):
         return IgnoredColumn(name, "constant" if levels else "empty")
     if cells.categorical:
@@ -232,6 +260,9 @@ def _refine_category(column: CategoryColumn, cells: Cells) -> Column:
     if max(n_numbers, n_dates) > len(sample) / 2 and not all(level.isdigit() for level in sample):
         kind = "numbers" if n_numbers > n_dates else "dates"
         note = f"Most of its values are {kind}, but too many are not for it to be read as {kind}."
+    units = units_of(sample)
+    if len(sample) >= 2 * _ENOUGH_ROWS and units.total() > len(sample) / 2 and 1 < len(units) <= 4:
+        note = f"Its numbers have different units, {listed(sorted(units))}. Convert them to one unit."
     mean_words = sum(len(level.split()) for level in sample) / len(sample)
     if len(levels) >= _ENOUGH_ROWS and (
         (mean_words >= 1.8 and len(levels) > n_present / 2)
@@ -241,6 +272,6 @@ def _refine_category(column: CategoryColumn, cells: Cells) -> Column:
         if len(words) > 1:
             return TextColumn(name, words, spellings, note=note)
     all_differ = len(levels) == len(cells) > 2
-    if levels_identify(len(levels), len(cells)) or (all_differ and _IDENTIFIER_NAME.search(name)):
+    if levels_identify(len(levels), len(cells)) or (all_differ and names_identifier(name)):
         return IgnoredColumn(name, "identifier", note=note)
     return CategoryColumn(name, levels, note=note)

@@ -10,10 +10,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from mlpjet.columns.cells import Cells
-from mlpjet.columns.dates import days_of, days_of_array, parse_date, plain_timestamps
+from mlpjet.columns.dates import FIRST_YEAR, days_of, days_of_array, parse_date, plain_timestamps
 from mlpjet.columns.messages import ColumnWarning, quoted
 from mlpjet.columns.numbers import AMBIGUOUS, parse_number, proven_mark, read_numbers
 from mlpjet.columns.spelling import TRUTHS, folded, is_gap, level_of, text_of
+from mlpjet.columns.units import bare_numbers, without_unit
 from mlpjet.columns.words import Words, usual_spellings
 
 MISSING, UNSEEN, FIRST_LEVEL = 0, 1, 2  # category codes: levels[i] has code FIRST_LEVEL + i
@@ -50,16 +51,19 @@ class NumberColumn(Column):
 
     decimal: str = "."
     gaps: tuple[str, ...] = ()  # stray words seen in training, read as missing
+    unit: str = ""  # typed beside training's numbers; a cell may have this one or none
     kind = "number"
 
     @property
     def detail(self) -> str:
-        return "decimal comma" if self.decimal == "," else ""
+        return ", ".join(
+            filter(None, (self.unit and f"in {self.unit}", "decimal comma" * (self.decimal == ",")))
+        )
 
     def read_cell(self, cell: Any) -> float:
         if type(cell) in (float, int) or isinstance(cell, float | np.float32 | np.bool_ | bool):
             return float(cell)
-        text = text_of(cell)
+        text = text_of(without_unit(cell, self.unit) if self.unit else cell)
         number = parse_number(text, self.decimal if isinstance(cell, str) else ".")
         if number is not None:
             return number
@@ -67,11 +71,15 @@ class NumberColumn(Column):
             return math.nan
         if text.lower() in ("true", "false"):
             return TRUTHS[text.lower()]
-        raise ValueError("is not a number. Correct the cell or leave it empty")
+        unit = f" in {quoted(self.unit)}, as in training" if self.unit else ""
+        raise ValueError(f"is not a number{unit}. Correct the cell or leave it empty")
 
     def read(self, cells: Cells) -> np.ndarray:
         if cells.array is not None and cells.array.dtype.kind != "M":
             return cells.array.astype(np.float64)
+        if self.decimal != "," and cells.plain_numbers is not None:
+            return cells.plain_numbers.copy()
+        cells = bare_numbers(cells, self.unit) if self.unit else cells
         # Beside 12.5, the cell 1.234 is not a thousand, whichever mark training had.
         mark = (proven_mark(cells) if cells.matching(AMBIGUOUS) else None) or self.decimal
         return read_numbers(cells, mark, replace(self, decimal=mark).read_cell)
@@ -109,6 +117,7 @@ class DateColumn(Column):
 
     order: str = ""  # "dmy", "mdy" or "ymd"; empty if training's dates could be read in only one way
     gaps: tuple[str, ...] = ()
+    first_year: int = FIRST_YEAR  # of the hundred that a year of two digits can be
     kind = "date"
 
     @property
@@ -119,7 +128,8 @@ class DateColumn(Column):
         if type(cell) is dt.datetime:
             return days_of(cell)
         text = text_of(cell)
-        readings = {parse_date(text, order) for order in ((self.order,) if self.order else ("dmy", "mdy"))}
+        orders = (self.order,) if self.order else ("dmy", "mdy")
+        readings = {parse_date(text, order, self.first_year) for order in orders}
         days = [reading for reading in readings if reading is not None]
         if len(days) == 1:
             return days[0]

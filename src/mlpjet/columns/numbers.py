@@ -25,7 +25,7 @@ _DIGITS = re.compile(
     r"(?P<whole>[0-9]*|[1-9][0-9]{0,2}(?P<group>[^0-9])(?:[0-9]{2,3}(?P=group))*[0-9]{3})"
     r"(?:(?!(?P=group))[.,](?P<fraction>[0-9]*))?"
 )
-_CLOCK = re.compile(r"([0-9]{1,3}):([0-5][0-9])(?::([0-5][0-9](?:\.[0-9]+)?))?")
+_CLOCK = re.compile(r"([0-9]{1,3}):([0-5][0-9])(?::([0-5][0-9](?:\.[0-9]+)?))?(?: ?([AaPp])[Mm])?")
 _LONGEST = 400  # characters; bounds the time that the patterns above can take
 
 AMBIGUOUS = r"^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$"
@@ -53,7 +53,10 @@ def parse_number(text: str, decimal: str) -> float | None:
     dressed = _DRESSED.fullmatch(text)
     if dressed is None:
         clock = _CLOCK.fullmatch(text)
-        return None if clock is None else int(clock[1]) * 3600 + int(clock[2]) * 60 + float(clock[3] or 0)
+        if clock is None:
+            return None
+        hours = int(clock[1]) % 12 + 12 * (clock[4] in "Pp") if clock[4] else int(clock[1])
+        return hours * 3600 + int(clock[2]) * 60 + float(clock[3] or 0)
     digits = dressed["digits"]
     if _is_ambiguous(digits):
         plain = digits.replace("," if decimal == "." else ".", "").replace(",", ".")
@@ -70,6 +73,9 @@ def parse_number(text: str, decimal: str) -> float | None:
 
 def proven_mark(cells: Cells) -> str | None:
     """The decimal mark that most of the telling cells have, or None if no cell tells."""
+    if cells.plain_numbers is not None:  # no commas, so the first cell that tells is enough
+        first = Cells(cells.name, [cell for cell in cells.source[:4] if cell])
+        return "." if first.matching(_PROOFS["."]) or cells.matching(_PROOFS["."]) else None
     points, commas = cells.matching(_PROOFS["."]), cells.matching(_PROOFS[","])
     return "," if commas > points else "." if points else None
 

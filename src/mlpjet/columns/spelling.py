@@ -3,6 +3,7 @@
 import datetime as dt
 import re
 import unicodedata
+from collections import Counter
 from decimal import Decimal
 
 import numpy as np
@@ -35,6 +36,7 @@ _LOOKALIKES = {
     **dict.fromkeys(map(ord, "\u00a0\u2007\u2009\u202f\u3000"), " "),
     **{0xFEE0 + code: chr(code) for code in range(0x21, 0x7F)},  # full-width forms
 }
+_WORDS = re.compile(r"[^\W\d_]{3}[^\d_]*|no\.?", re.I)
 _ZERO_FRACTION = re.compile(r"-?(0|[1-9][0-9]*)\.0+")
 
 
@@ -77,6 +79,15 @@ def is_gap(text: str) -> bool:
 def folded(level: str) -> str:
     """A level without the differences that typing brings: case, doubled spaces and a final full stop."""
     return " ".join(level.casefold().split()).removesuffix(".")
+
+
+def main_spellings(rows: Counter[str]) -> dict[str, str]:
+    """Each level's commonest spelling: Rome for ROME. Case may matter in codes, so only words merge."""
+    commonest: dict[str, str] = {}
+    return {
+        level: commonest.setdefault(folded(level), level) if _WORDS.fullmatch(level) else level
+        for level in sorted(rows, key=lambda level: (-rows[level], level))
+    }
 
 
 def level_of(cell: object) -> str | None:

@@ -1,5 +1,7 @@
 """The column to predict: its task, its labels, and the rows that lack it."""
 
+import warnings
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +11,9 @@ from mlpjet.columns.cells import Cells, as_cells
 from mlpjet.columns.inference import forced_column, levels_identify, numbers_identify, value_type
 from mlpjet.columns.kinds import FIRST_LEVEL, CategoryColumn, DateColumn, NumberColumn
 from mlpjet.columns.limits import MAX_CLASSES
-from mlpjet.columns.messages import quoted
+from mlpjet.columns.messages import ColumnWarning, listed, quoted
 from mlpjet.columns.schema import settle_mark, warn_of
-from mlpjet.columns.spelling import is_gap, level_of, text_of
+from mlpjet.columns.spelling import is_gap, level_of, main_spellings, text_of
 
 TASKS = ("classification", "regression")
 _MOST_NUMBERED_CLASSES = 10
@@ -106,6 +108,9 @@ def _classes(cells: Cells, reason: str, among_numbers: bool = False) -> Target:
     for label, cell in zip(labels, cells.each(lambda cell: cell), strict=True):
         if label is not None:
             typed.setdefault(label, cell.strip() if isinstance(cell, str) else cell)
+    if not cells.categorical:
+        labels = _respelt(labels, cells)
+        typed = {label: typed[label] for label in labels if label is not None}
     present = np.array([label is not None for label in labels], bool)[cells.codes]
     _check_some(cells.name, present)
     _check_class_count(cells.name, list(typed.values()), int(present.sum()))
@@ -116,6 +121,21 @@ def _classes(cells: Cells, reason: str, among_numbers: bool = False) -> Target:
     return Target(
         cells.name, "classification", reason, codes, present, np.array([typed[label] for label in places])
     )
+
+
+def _respelt(labels: list[str | None], cells: Cells) -> list[str | None]:
+    """Yes beside yes is a slip in typing, not a class of its own."""
+    rows: Counter[str] = Counter()
+    for label, count in zip(labels, cells.counts.tolist(), strict=True):
+        if label is not None and count:
+            rows[label] += count
+    main = main_spellings(rows)
+    if len(set(main.values())) < 2:  # then the spelling is all that tells the classes apart
+        return labels
+    if others := sorted(label for label in main if main[label] != label):
+        note = f"Read {listed(others)} as {listed([main[label] for label in others])}."
+        warnings.warn(f"Column {quoted(cells.name)}: {note}", ColumnWarning, stacklevel=4)
+    return [label and main.get(label, label) for label in labels]
 
 
 def _check_some(name: str, present: np.ndarray) -> None:

@@ -97,7 +97,7 @@ def _table_lines(head: str) -> list[str]:
 def _frame(rows: list[list[str]], width: int) -> pl.DataFrame:
     columns = zip(*rows, strict=True) if rows else [()] * width
     return pl.DataFrame(
-        [pl.Series(str(place), cells, pl.String).replace("", None) for place, cells in enumerate(columns)]
+        [pl.Series(str(at), [cell or None for cell in cells], pl.String) for at, cells in enumerate(columns)]
     )
 
 

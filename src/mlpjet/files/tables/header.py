@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from mlpjet.columns.dates import parse_date
 from mlpjet.columns.messages import listed
@@ -14,6 +14,7 @@ from mlpjet.columns.spelling import is_gap, text_of
 HEAD_ROWS = 200
 _MOST_TITLE_ROWS = 50
 _ROWS_COMPARED = 20
+_DIGIT = re.compile("[0-9]")
 _RULE = re.compile(r"[-=_+|:\s]*")
 
 Row = Sequence[str]
@@ -31,11 +32,10 @@ def is_blank(row: Row) -> bool:
 
 def is_value(text: str) -> bool:
     """Whether a cell is a number or a date, which a name, a unit or a note is not."""
-    if not re.search("[0-9]", text):
-        return False
-    return any(
-        value is not None
-        for value in (parse_number(text, "."), parse_date(text, "dmy"), parse_date(text, "mdy"))
+    return _DIGIT.search(text) is not None and (
+        parse_number(text, ".") is not None
+        or parse_date(text, "dmy") is not None
+        or parse_date(text, "mdy") is not None
     )
 
 
@@ -79,14 +79,13 @@ def _below(rows: Sequence[Row], place: int) -> list[Row]:
     return [row for row in rows[place + 1 :] if any(row)][:_ROWS_COMPARED]
 
 
-def _value_columns(rows: Sequence[Row], width: int) -> list[int]:
+def _value_columns(rows: Sequence[Row], width: int) -> Iterator[int]:
     """The columns that hold mostly numbers or dates."""
-    places = []
     for place in range(min(width, 200)):
         cells = [row[place] for row in rows if place < len(row) and not is_gap(row[place])]
-        if cells and 2 * sum(map(is_value, cells)) >= len(cells):
-            places.append(place)
-    return places
+        half = (len(cells) + 1) // 2
+        if cells and sum(islice(filter(None, map(is_value, cells)), half)) == half:
+            yield place
 
 
 def _heads_values(row: Row, below: Sequence[Row]) -> bool:
@@ -129,9 +128,11 @@ def _header_row(rows: Sequence[Row], n_columns: int) -> int:
 
 def _is_data(row: Row, below: Sequence[Row]) -> bool:
     """Whether the supposed header is like the rows below it. Years and 0, 1, 2 can be names."""
-    values = [row[place] for place in _value_columns(below or [row], len(row)) if is_value(row[place])]
-    if not values or _heads_values(row, below):
+    if _heads_values(row, below):
         return False
+    values = [row[place] for place in _value_columns(below or [row], len(row)) if is_value(row[place])]
+    if not values:
+        return _recurs(row, below)
     numbers = [parse_number(value, ".") for value in values]
     if not all(value.isdigit() for value in values):
         return len(values) < 8 or not all(
@@ -140,6 +141,17 @@ def _is_data(row: Row, below: Sequence[Row]) -> bool:
     whole = list(map(int, values))
     years = all(1900 <= number <= 2100 for number in whole) and whole == sorted(set(whole))
     return not years and whole != list(range(len(whole)))
+
+
+def _recurs(row: Row, below: Sequence[Row]) -> bool:
+    """Whether nearly every cell is one of its column's several levels. Repeats of a header do not count."""
+    others = [other for other in below if other != row and len(other) == len(row)]
+    columns = (set(column) for column in zip(*others, strict=True))
+    n_recurring = sum(
+        cell in levels and not is_gap(cell) and not any(map(is_gap, levels))
+        for cell, levels in zip(row, columns, strict=False)
+    )
+    return n_recurring >= max(3, 0.7 * len(row))
 
 
 def _is_rule(row: Row) -> bool:
@@ -152,9 +164,11 @@ def _is_bracketed(row: Row) -> bool:
 
 def _is_units(row: Row, below: Sequence[Row]) -> bool:
     """Words above the numbers, and nothing that the other columns hold further down."""
-    value_places = _value_columns(below, len(row))
+    if any(map(is_value, row)):
+        return False
+    value_places = list(_value_columns(below, len(row)))
     n_words = sum(not is_gap(row[place]) for place in value_places)
-    if not n_words or any(map(is_value, row)):
+    if not n_words:
         return False
     others = [place for place in range(len(row)) if place not in value_places and not is_gap(row[place])]
     if any(row[place] == other[place] for place in others for other in below if place < len(other)):

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 from mlpjet.columns.limits import MAX_CELL_CHARACTERS, check_width
 from mlpjet.columns.messages import quoted
@@ -21,8 +21,20 @@ from mlpjet.files.tables.json_lines import read_json_lines
 from mlpjet.files.tables.workbook import read_workbook
 
 MAX_FILE_BYTES = 4 * 2**30
-# A few accents cannot tell one legacy code page from another, so any but the Western one must be named.
-_NARROW_ENCODINGS = ["utf_8", "cp1252"]
+# A few accents cannot tell one Latin code page from another, so any but the Western one must be named.
+_NARROW_ENCODINGS = [
+    "utf_8",
+    "cp1252",
+    "cp1251",
+    "cp1253",
+    "cp1255",
+    "cp1256",
+    "cp932",
+    "gb18030",
+    "cp949",
+    "cp950",
+]
+_MOST_WESTERN_CHAOS = 0.6  # other alphabets look worse than this when they are read as Western
 _WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_8"]  # for text with NUL bytes
 GZIP_START = b"\x1f\x8b"
 WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -69,12 +81,18 @@ def is_json(data: bytes, path: Path) -> bool:
 def _read(
     path: str | os.PathLike[str], encoding: str | None, sheet: str | None, notes: list[str]
 ) -> pl.DataFrame:
-    if path != "-" and Path(path).is_dir():
+    is_folder = path != "-" and Path(path).is_dir()
+    data = b"" if is_folder else _content(path)
+    is_workbook = data.startswith(WORKBOOK_STARTS)
+    if sheet is not None and not is_workbook:
+        raise ValueError(f"it is not a workbook, so it has no sheet {quoted(sheet)}.")
+    if encoding and (is_folder or is_workbook or is_parquet(data)):
+        raise ValueError(f"it is not a text file, so the encoding {quoted(encoding)} does not apply.")
+    if is_folder:
         return pl.read_parquet(parquet_files(Path(path)), hive_partitioning=True, glob=False)
-    data = _content(path)
     if is_parquet(data):
         return pl.read_parquet(data)
-    if data.startswith(WORKBOOK_STARTS):
+    if is_workbook:
         return read_workbook(data, sheet, notes)
     data = as_utf8(data, encoding, notes)
     if not data or data.isspace():
@@ -119,22 +137,30 @@ def as_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:
             threshold=100,
             preemptive_behaviour=False,
         )
-        # Text is hardly ever valid UTF-8 by chance, however odd its letters look.
-        match = max(matches, key=lambda match: match.encoding == likely[0], default=None)
+        match = max(matches, key=lambda match: _preference(match, likely[0]), default=None)
         if match is not None and "\0" in str(match):
             line = str(match).count("\n", 0, str(match).index("\0")) + 1
             raise ValueError(f"it is not xlsx, Parquet or plain text: line {line} holds a NUL byte.")
         if match is None:
-            expected = encoding or "UTF-8, UTF-16 or Windows-1252"
+            expected = encoding or "UTF-8, UTF-16 or a Windows code page"
             raise ValueError(
                 f"it is not xlsx, Parquet, or text in {expected}. Save it as UTF-8, or name its encoding."
             )
-        if match.encoding == "cp1252" and not encoding:
-            notes.append("Read the text as Windows-1252. If letters look wrong, save the file as UTF-8.")
+        if not encoding and not match.encoding.startswith("utf"):
+            name = "cp1252" if "cp1252" in match.could_be_from_charset else match.encoding
+            notes.append(
+                f"Read the text as {name}. If letters look wrong, name its encoding or save it as UTF-8."
+            )
         data = str(match).lstrip("\ufeff").encode()
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return data.removesuffix(b"\x1a")  # the end-of-file mark of DOS
+
+
+def _preference(match: CharsetMatch, first: str) -> tuple[bool, bool, float]:
+    """Text is hardly ever valid UTF-8 by chance, and £5 is Western although it is valid Japanese too."""
+    is_western = "cp1252" in match.could_be_from_charset and match.chaos < _MOST_WESTERN_CHAOS
+    return match.encoding == first, is_western, match.coherence
 
 
 def parquet_files(folder: Path) -> list[Path]:

@@ -7,19 +7,14 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from mlpjet.columns.cells import Cells
 from mlpjet.columns.messages import listed, quoted
-from mlpjet.columns.numbers import parse_number, proven_mark, read_numbers
 from mlpjet.columns.spelling import is_gap
 from mlpjet.files.tables.header import Layout, is_value
+from mlpjet.files.tables.totals import ROUNDING, TOTAL, numbers_in, total_rows
 
 _MOST_FOOTER_ROWS = 20
 _ROWS_COMPARED = 200
-_SUMMARY = re.compile(
-    r"((grand|sub)[ -]?)?(totals?|totale|totaal|sum|summe|gesamt|gesamtsumme|gesamtergebnis"
-    r"|average|mean)\b.{0,30}",
-    re.I,
-)
+_SUMMARY = re.compile(rf"({TOTAL}|average|mean)\b.{{0,30}}", re.I)
 
 
 def tidy(frame: pl.DataFrame, layout: Layout, notes: list[str]) -> pl.DataFrame:
@@ -36,10 +31,10 @@ def tidy_parts(frames: Iterator[pl.DataFrame], layout: Layout, notes: list[str])
         following = _without_filler(following, layout, skipped)
         if following.height:
             names = names or _column_names(frame, layout, notes)
-            yield _named(frame, names, notes)
+            yield _named(_without_totals(frame, skipped), names, notes)
             frame = following
+    frame = _without_totals(_without_footer(frame, notes, whole=names is None), skipped)
     note_skipped(skipped, notes)
-    frame = _without_footer(frame, notes, whole=names is None)
     yield _named(frame, names or _column_names(frame, layout, notes), notes)
 
 
@@ -50,6 +45,19 @@ def note_skipped(skipped: Counter[str], notes: list[str]) -> None:
 def _without_filler(frame: pl.DataFrame, layout: Layout, skipped: Counter[str]) -> pl.DataFrame:
     frame = _without(frame, [""] * frame.width, "blank row(s)", skipped)
     return _without(frame, list(layout.names), "row(s) that repeat the header", skipped, frame.width > 1)
+
+
+def _without_totals(frame: pl.DataFrame, skipped: Counter[str]) -> pl.DataFrame:
+    return _dropped(frame, total_rows(frame), "row(s) that add up the rows above them", skipped)
+
+
+def _dropped(
+    frame: pl.DataFrame, rows: pl.Series | list[int], what: str, skipped: Counter[str]
+) -> pl.DataFrame:
+    if not len(rows):
+        return frame
+    skipped[what] += len(rows)
+    return frame.filter(pl.repeat(True, frame.height, eager=True).scatter(rows, False))
 
 
 def _is_empty(cells: pl.Series) -> bool:
@@ -91,9 +99,8 @@ def _without(
         candidates = cells if len(rows) == len(cells) else cells.gather(rows)
         rows = rows.filter(candidates.str.strip_chars().str.strip_prefix("\ufeff").fill_null("") == text)
         if rows.is_empty():
-            return frame
-    skipped[what] += len(rows)
-    return frame.filter(pl.repeat(True, frame.height, eager=True).scatter(rows, False))
+            break
+    return _dropped(frame, rows, what, skipped)
 
 
 def _without_footer(frame: pl.DataFrame, notes: list[str], whole: bool) -> pl.DataFrame:
@@ -145,20 +152,11 @@ def _is_footer(row: list[str], body: pl.DataFrame, whole: bool) -> bool:
 
 
 def _sums_up(text: str, column: pl.Series, may_be_mean: bool, whole: bool) -> bool:
-    cells = Cells(column.name, column)
-    mark = proven_mark(cells) or "."
-
-    def number(cell: object) -> float:
-        value = parse_number(str(cell).strip(), mark)
-        return np.nan if value is None else value
-
-    values = read_numbers(cells, mark, number)
-    values = values[np.isfinite(values)]
+    numbers = numbers_in(pl.concat([column, pl.Series([text])]))
+    stated, values = numbers[-1], numbers[:-1][~np.isnan(numbers[:-1])]
     if not len(values) or not values.any():
         return False
     if not whole:  # the sum is not known, but no row's own value comes near it
-        return may_be_mean or bool(abs(number(text)) > abs(values).max())
-    is_mean = (
-        may_be_mean and values.min() < values.max() and np.isclose(number(text), values.mean(), rtol=1e-3)
-    )
-    return bool(is_mean or np.isclose(number(text), values.sum(), rtol=5e-3))
+        return may_be_mean or bool(abs(stated) > abs(values).max())
+    is_mean = may_be_mean and values.min() < values.max() and np.isclose(stated, values.mean(), rtol=1e-3)
+    return bool(is_mean or np.isclose(stated, values.sum(), rtol=ROUNDING))
