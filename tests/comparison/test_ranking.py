@@ -6,12 +6,15 @@ import numpy as np
 import polars as pl
 import pytest
 from sklearn.datasets import load_iris
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import AdaBoostRegressor
 
 import mlpjet
 from mlpjet.cli import run
 from mlpjet.columns import Schema
+from mlpjet.comparison.methods import Method, classifiers
 from mlpjet.comparison.preparation import code_matrix, scaled_matrix
+from mlpjet.comparison.trials import Fold, Trial
 
 QUICK = {"folds": 2, "quality": "fast", "time_limit": 600}
 FOR_BOTH = {"mlpjet", "constant guess", "support vector machine", "support vector machine (gradient descent)"}
@@ -87,6 +90,23 @@ def test_the_time_limit_cuts_rows_and_says_so():
         assert entry["score"] is not None
         assert entry["rows"] == (2100 if entry["model"] == "mlpjet" else 1000)
     assert "trained on 1,000 of 2,100 rows" in str(ranking)
+    assert "with only 4 trees" in by_name(ranking)["gradient boosting"]["note"]
+
+
+def test_a_fold_that_overran_leaves_the_next_fewer_rows():
+    X = np.random.default_rng(0).normal(size=(9000, 1))
+    fold = Fold(Schema.infer(X).used, [X[:, 0]], {}, (X[:, 0] > 0).astype(int), 8000, 2.0, 1, 0)
+    method = Method("guess", DummyClassifier(), growth=1)
+    rows = [fold.try_classical(method, Trial(0, 0, 8000, False, cost)).rows for cost in (2.2, 8.0)]
+    assert rows == [8000, 2000]
+
+
+def test_rare_flags_do_not_sink_gaussian_naive_bayes():
+    rng = np.random.default_rng(0)
+    y = (rng.random(4000) < 0.01).astype(int)
+    X = np.c_[rng.normal(y), rng.random((4000, 60)) < 0.02]
+    (model,) = (each.estimator for each in classifiers(2000) if each.name == "Gaussian naive Bayes")
+    assert model.fit(X[:2000], y[:2000]).score(X[2000:], y[2000:]) > 0.98  # with little smoothing, far less
 
 
 @pytest.mark.filterwarnings("ignore:.*gives the target")

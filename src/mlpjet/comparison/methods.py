@@ -1,8 +1,9 @@
 """The classical methods, with settings that a careful user would start from."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
 from sklearn import dummy, ensemble, linear_model, naive_bayes, neighbors, svm, tree
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
@@ -18,6 +19,28 @@ class Method:
     growth: float = 1.15  # time grows about as the number of rows to this power
     reads_codes: bool = False  # whether it takes the columns as categories, not as scaled numbers
 
+    @property
+    def trees_setting(self) -> str | None:
+        """The name of the setting that counts an ensemble's trees or rounds."""
+        if not type(self.estimator).__module__.startswith(ensemble.__name__):
+            return None
+        return "n_estimators" if hasattr(self.estimator, "n_estimators") else "max_iter"
+
+
+class _SmoothedGaussianNB(naive_bayes.GaussianNB):
+    """Measurements want little smoothing; a flag that is constant within a class would then outvote them."""
+
+    def fit(self, X: Any, y: Any) -> Self:
+        checked = np.arange(len(y)) % 4 == 3
+
+        def accuracy(smoothing: float) -> float:
+            model = naive_bayes.GaussianNB(var_smoothing=smoothing).fit(X[~checked], y[~checked])
+            return model.score(X[checked], y[checked])
+
+        if checked.any():
+            self.var_smoothing = max((0.01, 0.1, 1.0), key=accuracy)
+        return super().fit(X, y)
+
 
 def classifiers(n_rows: int) -> list[Method]:
     """`n_rows` is the least that any will be trained on."""
@@ -31,8 +54,7 @@ def classifiers(n_rows: int) -> list[Method]:
         Method("linear discriminant analysis", LinearDiscriminantAnalysis(tol=1e-3)),
         Method("CART decision tree", tree.DecisionTreeClassifier(min_samples_leaf=_leaf(n_rows, 10))),
         Method("categorical naive Bayes", naive_bayes.CategoricalNB(), reads_codes=True),
-        # Without smoothing, a flag that is constant within a class would outvote every other column.
-        Method("Gaussian naive Bayes", naive_bayes.GaussianNB(var_smoothing=0.01)),
+        Method("Gaussian naive Bayes", _SmoothedGaussianNB(var_smoothing=0.01)),
         Method("k-nearest neighbours", neighbors.KNeighborsClassifier(min(10, n_rows), weights="distance")),
         Method("learning vector quantization", LVQClassifier()),
         Method("bagged trees", ensemble.RandomForestClassifier(50, max_features=None)),

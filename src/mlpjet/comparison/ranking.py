@@ -115,11 +115,10 @@ class _Record:
             self.failure = f"failed: {(str(error) or type(error).__name__).splitlines()[0]}"
 
     def _trial(self, fold: Fold, quality: str) -> Trial:
-        first = self.trials[0] if self.trials else None
+        last = self.trials[-1] if self.trials else None
         if self.method:
-            rows = None if first is None else first.rows if first.limited else fold.n_train
-            return fold.try_classical(self.method, rows)
-        if first is None:  # loading or compiling kernels is no part of a fit's time
+            return fold.try_classical(self.method, last)
+        if last is None:  # loading or compiling kernels is no part of a fit's time
             with warnings.catch_warnings(action="ignore"), suppress(ValueError):
                 fold.head(_WARM_UP_ROWS).try_ours("fast")
         return fold.try_ours(quality)
@@ -128,7 +127,10 @@ class _Record:
         trials = [] if self.failure else self.trials
         scores, rows = [trial.score for trial in trials], trials[0].rows if trials else 0
         limited = any(trial.limited for trial in trials)
+        rows = min((trial.rows for trial in trials if trial.limited), default=rows)
         effect = f"trained on {rows:,} of {n_train:,} rows" if self.method else "training was shortened"
+        if trials and trials[0].trees:
+            effect += f", with only {trials[0].trees} trees or rounds"
         return Entry(
             model=self.name,
             score=float(np.mean(scores)) if trials else None,

@@ -12,7 +12,7 @@ class Entry(TypedDict):
     seconds: float | None  # of one fit, with its preprocessing
     metric: str  # "accuracy" or "r2"
     scores: list[float]  # by fold
-    rows: int  # trained on, in the first fold
+    rows: int  # trained on: in the first fold, or the fewest that the time limit left
     limited: bool  # whether the time limit applied
     note: str
 

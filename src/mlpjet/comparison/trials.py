@@ -18,6 +18,8 @@ from mlpjet.estimators.tabular import TabularClassifier, TabularRegressor
 
 _FIRST_TRY_CELLS = 200_000
 _FEWEST_ROWS, _MOST_FIRST_ROWS = 100, 1000
+_FIRST_TREES = 4
+_TOLERATED_OVERRUN = 1.25
 _CELLS_PER_THREAD = 20_000  # with less work than this, threads only get in each other's way
 _CELLS_PER_SPINNER = 5_000_000
 _MICROSECONDS_PER_DAY = 86_400e6
@@ -31,6 +33,7 @@ class Trial:
     rows: int  # trained on
     limited: bool
     cost: float = 0.0  # seconds to fit and predict, which is what the limit is for
+    trees: int | None = None  # if an ensemble had to do with fewer than usual
 
 
 @dataclass
@@ -80,34 +83,54 @@ class Fold:
         truth = self._goal[self.n_train :]
         return float((predictions == truth).mean() if self.has_classes else r2_score(truth, predictions))
 
-    def try_classical(self, method: Method, rows: int | None) -> Trial:
-        """Train on `rows` rows; or, without a number, on as many as the time limit allows."""
+    def try_classical(self, method: Method, last: Trial | None) -> Trial:
+        """Train on as many rows as the time limit allows. `last` is how the fold before went."""
         with warnings.catch_warnings(action="ignore"):  # they speak of settings that the user cannot reach
-            if rows is not None:
-                return self._fit(method, min(rows, self.n_train))
-            width = self._scaled[0].shape[1]
-            rows = min(max(_FIRST_TRY_CELLS // width, _FEWEST_ROWS), _MOST_FIRST_ROWS)
-            trial = self._fit(method, self.n_train if 2 * rows >= self.n_train else rows)
-            while trial.limited:
-                affordable = trial.rows * min((self.time_limit / trial.cost) ** (1 / method.growth), 10)
-                if affordable < min(1.5 * trial.rows, 0.9 * self.n_train):
+            fewest = min(max(_FIRST_TRY_CELLS // self._scaled[0].shape[1], _FEWEST_ROWS), _MOST_FIRST_ROWS)
+            fewest = self.n_train if 2 * fewest >= self.n_train else fewest
+            if last is not None:
+                rows = last.rows if last.limited else self.n_train
+                if last.cost > _TOLERATED_OVERRUN * self.time_limit:
+                    rows = max(self._affordable(method, last), fewest)
+                return self._fit(method, min(rows, self.n_train), last.trees)
+            trial = self._first_fit(method, fewest)
+            while trial.limited and trial.trees is None:
+                rows = self._affordable(method, trial)
+                if rows < min(2 * trial.rows, 0.9 * self.n_train):
                     break
-                trial = self._fit(
-                    method, self.n_train if affordable >= 0.9 * self.n_train else int(affordable)
-                )
+                trial = self._fit(method, self.n_train if rows >= 0.9 * self.n_train else rows)
             return trial
 
-    def _fit(self, method: Method, rows: int) -> Trial:
+    def _affordable(self, method: Method, trial: Trial) -> int:
+        return int(trial.rows * min((self.time_limit / trial.cost) ** (1 / method.growth), 10))
+
+    def _first_fit(self, method: Method, rows: int) -> Trial:
+        """With many classes or columns even a few rows take long, so an ensemble starts with a few trees."""
+        if method.trees_setting is None:
+            return self._fit(method, rows)
+        usual = getattr(method.estimator, method.trees_setting)
+        trial = self._fit(method, rows, _FIRST_TREES)
+        while trial.trees is not None:
+            trees = int(trial.trees * self.time_limit / trial.cost)
+            if trees < min(2 * trial.trees, usual):
+                break
+            trial = self._fit(method, rows, trees if trees < usual else None)
+        return trial
+
+    def _fit(self, method: Method, rows: int, trees: int | None = None) -> Trial:
         matrix, preparing = self._codes if method.reads_codes else self._scaled
         n_threads = min(self.n_threads, 1 + rows * matrix.shape[1] // _CELLS_PER_THREAD)
         settings = {"random_state": self.seed, "n_jobs": n_threads}
         if method.reads_codes:
             settings["min_categories"] = matrix[: self.n_train].max(axis=0) + 1
+        if trees is not None and method.trees_setting:
+            settings[method.trees_setting] = trees
         estimator = clone(method.estimator)
         estimator.set_params(**{name: settings[name] for name in settings.keys() & estimator.get_params()})
         y = self._goal[:rows]
         # BLAS and OpenMP threads spin while they wait, which beside a busy process can stall a small fit.
-        with _thread_pools().limit(limits=min(n_threads, 1 + matrix[:rows].size // _CELLS_PER_SPINNER)):
+        spinners = min(n_threads, 1 + matrix[:rows].size // _CELLS_PER_SPINNER)
+        with _thread_pools().limit(limits={"blas": 1, "openmp": spinners}):
             began = time.perf_counter()
             estimator.fit(matrix[:rows], y)
             seconds = time.perf_counter() - began
@@ -115,7 +138,8 @@ class Fold:
             cost = time.perf_counter() - began
         if not self.has_classes:
             predictions = np.clip(predictions, y.min(), y.max())  # as ours are
-        return Trial(self._score(predictions), preparing + seconds, rows, rows < self.n_train, cost)
+        limited = rows < self.n_train or trees is not None
+        return Trial(self._score(predictions), preparing + seconds, rows, limited, cost, trees)
 
     def try_ours(self, quality: str) -> Trial:
         table, types = {}, {}
