@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from mlpjet.cpu.host import CACHE_LINE
 from mlpjet.cpu.kernels.common import is_short, kernel, put, put_activation
 from mlpjet.cpu.kernels.tile import TILE_ROWS, product, row_strips
 from mlpjet.cpu.layout import STRIP
@@ -58,9 +57,13 @@ def _filled_terms(op: Any, panel: Any, weights: Pointer) -> Any:
 def dense(op: Any, step: Any, first: Any, last: Any) -> None:
     weights, outputs, short = op.weights, op.y.columns, is_short(op.activation)
     for group in _groups(op.x, first, last):
+        share = op.x.columns // (group[1] - group[0])
         for strip in loop(0, outputs, STRIP):
             for panel in loop(*group):
                 for offset, rows in row_strips(np.minimum(outputs - strip, STRIP)):
+                    with when(weights.row_step == STRIP):  # each tile asks for its share of the next strip
+                        done = (panel - group[0]) * STRIP + offset
+                        (weights.cell(0, strip + STRIP) + done * share).prefetch(rows * share)
                     factors, output = weights.cell(0, strip) + offset, strip + offset
                     terms = partial(weight_terms, op.x.at(panel), op.x.columns, factors, weights.row_step, 1)
                     terms = terms if op.filled is None else partial(_filled_terms, op, panel, factors)
@@ -74,7 +77,6 @@ def dense(op: Any, step: Any, first: Any, last: Any) -> None:
 @kernel(ops.DenseBackward)
 def dense_backward(op: Any, step: Any, first: Any, last: Any) -> None:
     """Training always binds the weights in strips."""
-    line = CACHE_LINE // current.machine.itemsize
     for group in _groups(op.dy, first, last):
         for feature, rows in row_strips(op.dx.columns):
             for panel in loop(*group):
@@ -83,8 +85,7 @@ def dense_backward(op: Any, step: Any, first: Any, last: Any) -> None:
                     for strip in loop(0, op.dy.columns, STRIP):
                         factors = op.weights.cell(feature, strip)
                         with when(panel == group[0]):  # the next rows, long before they are needed
-                            for ahead in range(TILE_ROWS * STRIP, 2 * TILE_ROWS * STRIP, line):
-                                (factors + ahead).prefetch(near=False)
+                            (factors + TILE_ROWS * STRIP).prefetch(TILE_ROWS * STRIP)
                         depth = np.minimum(op.dy.columns - strip, STRIP)
                         yield from weight_terms(op.dy.at(panel, strip), depth, factors, 1, STRIP)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mlpjet.cpu.host import CACHE_LINE, Machine
+from mlpjet.cpu.host import Machine
 from mlpjet.cpu.kernels.common import kernel, samples_in
 from mlpjet.cpu.kernels.tile import TILE_ROWS, lanes_covering, multiply_add, product, row_strips
 from mlpjet.cpu.kernels.update import Learner
@@ -45,11 +45,15 @@ def _gradient_terms(op: Any, step: Any, row: Any, rows: Any, strip: Any, lanes: 
             before = op.filled.before.at(panel)
             depth = np.where(before[(row + rows + packed - 1) // packed] > before[row // packed], depth, 0)
         x, dy = op.x.at(panel, row), op.dy.at(strip, panel * width)
-        for ahead in range(0, TILE_ROWS * width, CACHE_LINE // current.machine.itemsize):
-            (
-                op.x.at(panel + 2, row) + ahead
-            ).prefetch()  # panels lie too far apart for the processor to guess
+        op.x.at(panel + 2, row).prefetch(TILE_ROWS * width)  # too far away for the processor to guess
         yield from sample_terms(x, dy, depth, lanes, lambda r: r * width)
+
+
+def _block(number: Any, rows: Any) -> tuple[Any, Any]:
+    """The first row and the size of a block. Blocks are of one size, so that threads get equal shares."""
+    blocks = (rows + _UNIT_ROWS - 1) // _UNIT_ROWS
+    begin = number * rows // blocks
+    return begin, (number + 1) * rows // blocks - begin
 
 
 def _units(op: ops.DenseUpdate, machine: Machine) -> int:
@@ -62,13 +66,14 @@ def dense_update(op: Any, step: Any, first: Any, last: Any) -> None:
     width = current.machine.width
     strips = (op.dy.columns + width - 1) // width
     for unit in loop(first, last):
-        begin, strip = unit // strips * _UNIT_ROWS, unit % strips
+        (begin, size), strip = _block(unit // strips, op.x.columns), unit % strips
+        share = step.count * width // size  # of the next unit's dy, for each row to ask for
         learner, column = Learner(op.weights, step), strip * width
         for lanes in lanes_covering(op.dy.columns - column):
-            for offset, rows in row_strips(np.minimum(op.x.columns - begin, _UNIT_ROWS)):
+            for offset, rows in row_strips(size):
                 row = begin + offset
-                for r in range(TILE_ROWS):
-                    learner.prefetch(row + r, column, lanes)
+                learner.prefetch(row, column, lanes)
+                (op.dy.at(strip + 1) + offset * share).prefetch(TILE_ROWS * share)
                 terms = partial(_gradient_terms, op, step, row, rows, strip, lanes)
                 for r, gradient in product(rows, terms, lambda r: splat(0, lanes), paired=op.paired):
                     learner.learn(row + r, column, gradient)
@@ -90,8 +95,8 @@ def narrow_update(op: Any, step: Any, first: Any, last: Any) -> None:
     for r in range(TILE_ROWS):
         (gradients + r * lanes).store(splat(0, lanes))
     for unit in loop(first, last):
-        learner, begin = Learner(op.weights, step), unit * _UNIT_ROWS
-        for offset, rows in row_strips(np.minimum(op.x.columns - begin, _UNIT_ROWS)):
+        learner, (begin, size) = Learner(op.weights, step), _block(unit, op.x.columns)
+        for offset, rows in row_strips(size):
             for column in loop(op.dy.columns):
 
                 def terms() -> Any:

@@ -44,8 +44,8 @@ def _prefetch_next_batch(op: Any, step: Any, sample: Any) -> None:
     with when(position + current.machine.lanes <= op.order.columns):
         for i in loop(current.machine.lanes):
             row = op.source.row(op.order.start[position + i])
-            row.prefetch(near=False)
-            (row + np.minimum(op.y.columns - 1, CACHE_LINE // current.machine.itemsize)).prefetch(near=False)
+            row.prefetch()
+            (row + np.minimum(op.y.columns - 1, CACHE_LINE // current.machine.itemsize)).prefetch()
 
 
 @kernel(ops.Scatter)
@@ -79,6 +79,7 @@ def to_rows(op: Any, step: Any, first: Any, last: Any) -> None:
     width = current.machine.width
     for panel in loop(first, last):
         for feature in loop(0, op.x.columns, width):
+            op.y.at(feature // width + 2, panel * width).prefetch(width * width, to_write=True)
             transpose_strip(
                 op.x.at(panel, feature), op.x.columns - feature, op.y.at(feature // width, panel * width)
             )

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from mlpjet.cpu.host import CACHE_LINE, Machine
+from mlpjet.cpu.host import Machine
 from mlpjet.cpu.kernels.common import kernel
+from mlpjet.cpu.kernels.tile import TILE_ROWS
 from mlpjet.cpu.layout import STRIP
 from mlpjet.cpu.tracing.control import Variable, loop
 from mlpjet.cpu.tracing.values import FLOAT64, current, splat
@@ -24,9 +25,11 @@ class Learner:
         self._squares = Variable(splat(0, current.machine.lanes))
 
     def prefetch(self, row: Any, column: Any, lanes: int) -> None:
+        """Ask for a tile of weights that are stored in strips, and for their state."""
         for plane in self._planes:
-            for offset in range(0, lanes, CACHE_LINE // current.machine.itemsize):
-                self._learning.parameter.cell(row, column + offset, plane).prefetch()
+            for offset in range(0, lanes, STRIP):
+                cells = self._learning.parameter.cell(row, column + offset, plane)
+                cells.prefetch(TILE_ROWS * STRIP, to_write=True)
 
     def learn(self, row: Any, column: Any, gradients: Any) -> None:
         learning, step, lanes = self._learning, self._step, current.machine.lanes

@@ -8,6 +8,7 @@ from llvmlite import ir
 
 from mlpjet.cpu.host import CACHE_LINE
 from mlpjet.cpu.layout import STRIP
+from mlpjet.cpu.tracing.control import loop
 from mlpjet.cpu.tracing.values import (
     BOOL,
     INT32,
@@ -85,10 +86,19 @@ class Pointer:
         name = f"masked.gather.{type_suffix(kind)}.v{offsets.lanes}p0"
         return Value(call_llvm(name, kind, places, INT32(1), everywhere, kind(None)))
 
-    def prefetch(self, *, near: bool = True) -> None:
-        """Ask for this cache line, into the first cache if `near` and otherwise the second. Never faults."""
-        byte = current.builder.bitcast(self.code, ir.IntType(8).as_pointer())
-        call_llvm("prefetch.p0", ir.VoidType(), byte, INT32(0), INT32(3 if near else 2), INT32(1))
+    def prefetch(self, count: Any = 1, *, to_write: bool = False) -> None:
+        """Ask early for the cache lines of `count` numbers, which may be in another core. Never faults."""
+        line = CACHE_LINE // current.machine.itemsize
+        for offset in range(0, count, line) if isinstance(count, int) else loop(0, count, line):
+            byte = current.builder.bitcast((self + offset).code, ir.IntType(8).as_pointer())
+            call_llvm(
+                "prefetch.p0",
+                ir.VoidType(),
+                byte,
+                INT32(int(to_write)),
+                INT32(3 if to_write else 2),
+                INT32(1),
+            )
 
 
 @dataclass
