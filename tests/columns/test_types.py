@@ -267,6 +267,7 @@ def test_times_of_day_with_am_and_pm(fit):
 @pytest.mark.parametrize("cells", [["45322", "45323"], [45322, 45323], [20240131, 20240201]])
 def test_dates_as_numbers_need_a_name_that_says_so(fit, cells):
     assert_array_equal(fit(cells, "SaleDate")[1], days("2024-01-31", "2024-02-01"))
+    assert fit(cells, "sold on")[0].kind == "date"
     assert fit(cells, "salary")[0].kind == fit(cells, "sales to date")[0].kind == "number"
 
 

@@ -63,11 +63,11 @@ class NumberColumn(Column):
     def read_cell(self, cell: Any) -> float:
         if type(cell) in (float, int) or isinstance(cell, float | np.float32 | np.bool_ | bool):
             return float(cell)
-        text = text_of(without_unit(cell, self.unit) if self.unit else cell)
+        text = text_of(without_unit(cell, self.unit))
         number = parse_number(text, self.decimal if isinstance(cell, str) else ".")
         if number is not None:
             return number
-        if is_gap(text) or text in self.gaps:
+        if is_gap(text) or any(without_unit(gap, self.unit) == text for gap in self.gaps):
             return math.nan
         if text.lower() in ("true", "false"):
             return TRUTHS[text.lower()]

@@ -42,5 +42,7 @@ def names_quantity(name: str) -> bool:
 
 
 def names_date(name: str) -> bool:
-    """Sales to date are not a date."""
+    """Also `sold on` and `created_at`, but not `sales to date`."""
+    if re.search(r"[ _](on|at)$", name, re.I):
+        return True
     return bool(_words(name) & _DATES) and "to" not in _words(name)

@@ -34,7 +34,7 @@ def shared_unit(cells: Cells) -> str:
 
 
 def without_unit(cell: object, unit: str) -> object:
-    if not isinstance(cell, str):
+    if not unit or not isinstance(cell, str):
         return cell
     text = text_of(cell)
     number = text[: -len(unit)].rstrip()
