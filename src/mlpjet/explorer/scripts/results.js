@@ -8,7 +8,7 @@ import { signColour } from "./paint.js";
 import { on, state } from "./state.js";
 
 const MOST_SHOWN = 24;
-const MOST_NARROW = 12; // classes in a matrix that shares its row
+const MOST_NARROW = 40; // letters in all labels of a matrix that shares its row
 
 const total = (counts) => counts.flat().reduce((sum, count) => sum + count, 0);
 
@@ -144,7 +144,10 @@ export function showResults() {
     document.getElementById("results-title").textContent = result.labels
       ? "Confusion matrix"
       : "Residual plot";
-    body.parentElement.toggleAttribute("data-wide", result.heads?.length > MOST_NARROW);
+    body.parentElement.toggleAttribute(
+      "data-wide",
+      result.heads?.length > 4 && result.heads.join("  ").length > MOST_NARROW,
+    );
     put(chosen, summary(result), matrix(result, opened), opened);
     const order = result.labels ? "the worst" : "the largest error";
     const note = result.worst
