@@ -64,9 +64,10 @@ def test_grey_images_go_in_as_predict_takes_them(architecture):
 @pytest.mark.parametrize("shape", [(), (1,), (2,)])
 def test_colour_images_and_the_shapes_of_targets(shape):
     rng = np.random.default_rng(0)
-    images, y = rng.integers(0, 256, (40, 6, 5, 3), np.uint8), rng.normal(50, 9, (40, *shape))
+    images, y = rng.integers(0, 256, (40, 6, 5, 3), np.uint8), rng.normal(1e8, 9, (40, *shape))
     model = ImageRegressor(quality="fast", epochs=2, augment=False, random_state=0).fit(images, y)
     assert_same_answers(model, images, {"X": images.astype(np.float32)}, y.std())
+    assert model.formula().startswith("y = (")
 
 
 @pytest.mark.parametrize("name", ["MLPClassifier", "ImageRegressor", "TabularClassifier"])

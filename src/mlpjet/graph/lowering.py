@@ -64,6 +64,7 @@ def _gather(op: ops.Gather, buffers: _Buffers) -> None:
 
 @_lower.register
 def _dense(op: ops.Dense, buffers: _Buffers) -> None:
+    assert isinstance(op.weights, Parameter)  # only training pairs them as bfloat16
     z = (
         buffers[op.x]
         .flat()

@@ -1,6 +1,7 @@
 """The graph of each kind of model: its networks, and what comes before and after them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -31,8 +32,7 @@ def graph_of(model: Any) -> Graph:
 
     check_is_fitted(model)
     if hasattr(model, "form_"):
-        shape = getattr(model, "target_shape_", None)
-        return _array_graph(model, model.network_, "image", _image_shape(model), target_shape=shape)
+        return _array_graph(model, model.network_, "image", _image_shape(model))
     return table_graph(model)
 
 
@@ -61,7 +61,6 @@ def _array_graph(
     kind: str,
     shape: Shape,
     features: Sequence[str] = (),
-    target_shape: Shape | None = None,
 ) -> Graph:
     tracer = Tracer()
     x = tracer.add("input", [], shape, "float32")
@@ -76,11 +75,17 @@ def _array_graph(
     elif link in ("sigmoid", "step"):
         raw = raw.reshape(*output.shape)
         task, target = "multilabel", Target("y", (0,), (raw > 0).place, linked(raw, link).place)
+    elif kind == "image":
+        # `ImageRegressor` applies its last layer, the targets' scale, in float64.
+        scaling: Any = network.layers[-1]
+        member = replace(member, layers=member.layers[:-1], output=last.input)
+        scores = Value(tracer, last.input).flat().cast("float64")
+        values = scores * scaling.scale + (scaling.offset + model.target_rounding_)
+        task, target = "regression", Target("y", (0,), values.reshape(*model.target_shape_).place)
     else:
         values = linked(raw, link) if link == "exp" else output
-        if target_shape is None:
-            target_shape = () if output.shape == (1,) else output.shape
-        task, target = "regression", Target("y", (0,), values.reshape(*target_shape).place)
+        values = values.reshape() if output.shape == (1,) else values.reshape(*output.shape)
+        task, target = "regression", Target("y", (0,), values.place)
     inputs = (Input(ARRAY_INPUT, kind, x.place),)
     return Graph(
         type(model).__name__, task, tuple(tracer.nodes), tracer.activations, inputs, (member,), (target,)
