@@ -86,8 +86,8 @@ def print_comparison(
     print_table(header, rows)
     print(
         f"\n{name} over {rival}: error {np.exp(np.log(errors).mean()):.3f} (geometric mean), "
-        f"{np.median(errors):.3f} (median), {errors.max():.3f} (worst); {(errors < 1).sum()} of {len(errors)} "
-        f"tables won; fit time {np.exp(np.log(times).mean()):.2f} (geometric mean)."
+        f"{np.median(errors):.3f} (median), {errors.max():.3f} (worst); {(errors < 1).sum()} of "
+        f"{len(errors)} tables won; fit time {np.exp(np.log(times).mean()):.2f} (geometric mean)."
     )
 
 
@@ -106,7 +106,7 @@ def print_results(names: list[str], tables: list[Table]) -> None:
 
 
 def latencies(model_name: str, table: Table) -> list[float]:
-    """Microseconds to predict one row: from a dict (for a peer, which takes none, a list), and from a frame."""
+    """Microseconds to predict one row from a dict (a list, for peers, which take no dict) and a frame."""
     warnings.simplefilter("ignore")
     train, test = next(table.splits())
     y = train.pop(table.target).to_numpy()

@@ -2,7 +2,7 @@
 
     python examples/house_prices.py [FILE] [--target Price]
 
-Without a file, it makes up a messy one: a title row, an identifier, dates, currency signs, gaps and free text.
+Without a file, it makes up a messy one, with a title row, dates, currency signs, gaps and free text.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Three species of iris, told apart by four measurements (Edgar Anderson's data, shipped with scikit-learn)."""
+"""Three species of iris, told apart by four measurements (Edgar Anderson's data, from scikit-learn)."""
 
 from sklearn.datasets import load_iris
 

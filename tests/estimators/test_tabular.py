@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -139,6 +140,17 @@ def test_strange_new_values_give_finite_answers(regressor, classifier, change):
         assert np.isfinite(classifier.predict_log_proba(rows)).all()
 
 
+def test_one_row_follows_edits_and_is_safe_among_threads(regressor):
+    model, rows = copy.deepcopy(regressor), NEW[:100].to_dict("records")
+    before = regressor.predict(NEW[:100])
+    with ThreadPoolExecutor(4) as pool:
+        np.testing.assert_allclose(np.concatenate(list(pool.map(model.predict, rows))), before, rtol=1e-5)
+    last = model.ensembles_[0].members[0].layers[-1]
+    last.bias = last.bias + 1
+    assert model.predict(rows[0]) == pytest.approx(model.predict(NEW[:2])[0], rel=1e-5)
+    assert model.predict(rows[0]) > before[0] + 100
+
+
 def test_an_absent_column_is_named(regressor):
     with pytest.raises(ValueError, match=r"lacks column.*'town'"):
         regressor.predict(NEW.drop(columns="town"))
@@ -221,6 +233,7 @@ def test_several_targets():
     assert ((model.predict(X) == labels.to_numpy()).mean(axis=0) > 0.9).all()
 
 
+@pytest.mark.filterwarnings("ignore::mlpjet.estimators.tabular.LeakWarning")
 def test_weights():
     rng = np.random.default_rng(0)
     x, y = rng.normal(size=(1500, 2)), rng.random(1500) < 0.1

@@ -143,6 +143,37 @@ def test_a_column_that_gives_the_target_away_is_named():
         TabularClassifier("fast").fit(X.assign(refund=np.where(y > 2, 5.0, np.nan)), y > 2)
 
 
+def test_a_copy_of_a_rare_target_is_a_leak():
+    rng = np.random.default_rng(0)
+    y = np.arange(9000) % 400 == 0
+    with pytest.warns(LeakWarning, match="'copy'"):
+        TabularClassifier("fast", time_limit=0).fit({"x": rng.normal(size=9000), "copy": y}, y)
+
+
+@pytest.mark.filterwarnings("error")
+def test_columns_that_describe_a_group_are_no_leak():
+    rng, groups = np.random.default_rng(0), np.repeat(np.arange(60), 8)
+    model = TabularRegressor("fast").fit(
+        rng.normal(size=(60, 3))[groups], rng.normal(size=60)[groups], groups=groups
+    )
+    assert model.ensembles_[0].leaks == ()
+
+
+def test_weights_count_in_intervals_and_are_named_in_the_report():
+    rng, bad = np.random.default_rng(0), np.arange(1000) % 2 == 0
+    x = rng.normal(size=1000)
+    y = x + rng.normal(size=1000) * np.where(bad, 10, 0.1)
+    model = TabularRegressor("fast", random_state=0).fit({"x": x}, y, np.where(bad, 1e-6, 1))
+    np.testing.assert_allclose(model.predict_interval({"x": 0.0}), [[-0.165, 0.165]], atol=0.06)
+    assert "weighted" in str(model.validation_)
+
+
+def test_a_tiny_table_is_scored_whole_and_a_constant_has_no_r2():
+    x = np.random.default_rng(0).normal(size=(15, 1))
+    assert TabularRegressor("fast").fit(x, 2 * x[:, 0]).validation_.n_rows == 15
+    assert TabularRegressor("fast").fit(x, np.ones(15)).validation_.scores == {"rmse": 0, "mae": 0}
+
+
 def test_a_merely_strong_column_is_no_leak():
     with warnings.catch_warnings(action="error"):
         model = TabularClassifier("fast", random_state=0).fit(*load_iris(return_X_y=True, as_frame=True))

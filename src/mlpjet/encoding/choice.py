@@ -31,7 +31,7 @@ def choose_encoding(
     """The encoding, and the groupings behind those of its features that still lack their target means.
 
     A target mean takes `n_means` inputs; with 0, there are none. `y` only decides which columns of
-    numbers get target means too, because their values act as codes do.
+    numbers get target means too, because their values act as codes do; it is NaN for rows to leave unread.
     """
     choice = _Choice(n_rows, len(columns), n_means, y if n_means == 1 else None)
     for place, (column, cells) in enumerate(zip(columns, values, strict=True)):
@@ -88,7 +88,8 @@ class _Choice:
         if few and self.y is not None and self.roomy:
             knots = np.unique(_tamed(x[~missing]))
             groups = knots.searchsorted(_tamed(x))
-            if jaggedness(groups[~missing], self.y[~missing]) > _LEAST_JAGGEDNESS:
+            shown = ~(missing | np.isnan(self.y))
+            if jaggedness(groups[shown], self.y[shown]) > _LEAST_JAGGEDNESS:
                 self.add_means(Curve(place, knots, np.zeros(len(knots))), groups)
 
     def add_category(self, place: int, codes: np.ndarray, n_codes: int) -> None:
@@ -143,7 +144,7 @@ def _ordered_sample(x: np.ndarray) -> np.ndarray:
 
 
 def _standardising(place: int, ordered: np.ndarray, distinct: np.ndarray) -> Curve:
-    """A mix of two views of a number: its rank, which resolves crowded values, and its softly clipped size."""
+    """A mix of a number's rank, which resolves crowded values, and its softly clipped size."""
     if len(distinct) == 2:
         return Curve(place, distinct, np.array([-1.0, 1.0]))
     picked = ordered[(_SHARES * len(ordered)).astype(np.intp)]

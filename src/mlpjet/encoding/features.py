@@ -199,7 +199,7 @@ class Encoding:
         return matrix
 
     def encode_row(self, row: Sequence[Any]) -> np.ndarray:
-        """The matrix of one row, in plain Python: a NumPy call per feature would cost more than the network."""
+        """One row's matrix, in plain Python: a NumPy call per feature would cost more than the network."""
         values: list[float] = []
         for feature in self.features:
             values += feature.encode_row(row)

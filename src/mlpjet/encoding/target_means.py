@@ -72,7 +72,9 @@ class Grouping:
 def jaggedness(groups: np.ndarray, y: np.ndarray) -> float:
     """How far each group's mean is from its two neighbours': about 1 by chance, and less on a steep trend."""
     counts = np.bincount(groups)
-    means = np.bincount(groups, y) / counts
+    means, counts = np.bincount(groups, y)[counts > 0] / counts[counts > 0], counts[counts > 0]
+    if len(counts) < 3 or y.var() == 0:
+        return 0.0
     bends = means[1:-1] - (means[:-2] + means[2:]) / 2
     chance = y.var() * (1 / counts[1:-1] + (1 / counts[:-2] + 1 / counts[2:]) / 4)
-    return float(np.mean(bends**2 / chance)) if y.var() > 0 else 0.0
+    return float(np.mean(bends**2 / chance))

@@ -7,7 +7,16 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import DataConversionWarning
 
-from mlpjet.columns import MISSING, DateColumn, NumberColumn, Table, Target, as_table, class_codes, read_target
+from mlpjet.columns import (
+    MISSING,
+    DateColumn,
+    NumberColumn,
+    Table,
+    Target,
+    as_table,
+    class_codes,
+    read_target,
+)
 from mlpjet.columns.cells import Cells, as_cells
 from mlpjet.columns.inference import forced_column, value_type, with_mark
 from mlpjet.columns.messages import listed, quoted
@@ -52,7 +61,7 @@ def read_one_target(y: Any, task: str, decimal: str) -> Target:
             raise ValueError(f"The target {quoted(cells.name)} contains infinity, which is no class.")
         if (numbers != np.floor(numbers)).any() and len(numbers) > min(_MOST_GRADES, len(cells) / 2):
             raise ValueError(
-                f"The target {quoted(cells.name)} is continuous: it holds {len(numbers):,} different numbers, "
+                f"The target {quoted(cells.name)} is continuous: it holds {len(numbers):,} numbers, "
                 "not all whole. Use TabularRegressor, or give the classes as text."
             )
     return read_target(cells, task, decimal=decimal)

@@ -1,12 +1,14 @@
 """The fitted model of one target, as plain data."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from mlpjet.columns import NumberColumn
 from mlpjet.encoding import Encoding
 from mlpjet.estimators.tabular.intervals import Intervals
+from mlpjet.estimators.tabular.one_row import OneRow
 from mlpjet.network.losses import log_softmax
 from mlpjet.network.network import Network
 
@@ -59,9 +61,13 @@ class Ensemble:
     n_rows: int  # learned from
     n_missing: int  # left out for lack of a target
 
+    @cached_property
+    def _one_row(self) -> OneRow:
+        return OneRow()
+
     def raw(self, inputs: np.ndarray) -> np.ndarray:
         if len(inputs) == 1 and self.members:
-            total = self.weights @ np.concatenate([member.forward(inputs) for member in self.members])
+            total = self._one_row.blend(self.members, self.weights, inputs)
             return (total * self.scale + self.offset)[None]
         total = np.zeros((len(inputs), len(self.offset)))
         for weight, member in zip(self.weights, self.members, strict=True):

@@ -238,7 +238,7 @@ class TabularClassifier(ClassifierMixin, _Tabular):
 
     @by_parts(lambda ensemble: list(ensemble.classes))
     def predict_proba(self, X: Any) -> Any:
-        """Each row's probabilities, in the order of `classes_`; for several targets, a list of such arrays."""
+        """Each row's probabilities, in the order of `classes_`; for several targets, a list of these."""
         logs = self.predict_log_proba(X)
         return list(map(np.exp, logs)) if isinstance(logs, list) else np.exp(logs)
 
@@ -255,7 +255,7 @@ class TabularRegressor(RegressorMixin, _Tabular):
 
     @by_parts(lambda ensemble: ["lower", "upper"])
     def predict_interval(self, X: Any, coverage: float = 0.9) -> np.ndarray:
-        """Lower and upper ends that hold about `coverage` of true values: (rows, 2), or (rows, targets, 2)."""
+        """Low and high ends that hold about `coverage` of true values: (rows, 2), or (rows, targets, 2)."""
 
         def ends(ensemble: Ensemble, inputs: np.ndarray) -> np.ndarray:
             assert ensemble.intervals

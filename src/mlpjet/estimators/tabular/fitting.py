@@ -18,7 +18,7 @@ from mlpjet.estimators.tabular.ensemble import Ensemble, Validation, log_chances
 from mlpjet.estimators.tabular.folds import NOTHING, deal_rows
 from mlpjet.estimators.tabular.importance import Trial, permutation_importance
 from mlpjet.estimators.tabular.intervals import Intervals
-from mlpjet.estimators.tabular.leaks import LeakWarning, error_left, is_leak
+from mlpjet.estimators.tabular.leaks import LeakWarning, error_left, is_leak, telling_rows
 from mlpjet.estimators.tabular.members import Member
 from mlpjet.estimators.tabular.problem import Goal, Problem
 from mlpjet.estimators.tabular.recipes import favoured, held_out_outputs, train_teams
@@ -26,7 +26,6 @@ from mlpjet.estimators.tabular.streaming.rest import Rest
 from mlpjet.estimators.tabular.streaming.sample import Sample
 
 _MOST_CELLS_KEPT = 5_000_000  # a larger table is read again each time, so it is never held as float64
-_SAMPLE_ROWS = 2_000
 _TRIAL_ROWS = 1_000
 _MOST_COLUMNS_SHUFFLED = 200
 
@@ -63,10 +62,12 @@ def fit_ensemble(
     folds = deal_rows(y, len(data.schema.used), groups, times, seed)
     rest = data.sample and Rest(data.sample, data.schema, target, usable, centre, unit)
     folds = rest.folds(folds) if rest else folds
-    encoding, groupings = choose_encoding(
-        data.schema.used, data.columns(rows), len(y), goal.n_means, goal.values
+    shown = (
+        goal.values if len(folds.held) > 1 else np.where(folds.blocks == folds.held[0], np.nan, goal.values)
     )
+    encoding, groupings = choose_encoding(data.schema.used, data.columns(rows), len(y), goal.n_means, shown)
     guess = np.tile(goal.constant(), (len(y), 1))
+    guessed = _scores(guess, goal, unit)
     unlearned = Ensemble(
         target=target.name,
         classes=target.classes,
@@ -77,8 +78,8 @@ def fit_ensemble(
         scale=unit,
         offset=centre + unit * guess[0],
         limits=None if goal.n_classes else (float(y.min()), float(y.max())),
-        intervals=None if goal.n_classes else Intervals.fit(centre + unit * guess[:, 0], y),
-        validation=Validation(*[_scores(guess, goal, unit)] * 2, len(y), "there was nothing to learn"),
+        intervals=None if goal.n_classes else Intervals.fit(centre + unit * guess[:, 0], y, weights),
+        validation=Validation(guessed, guessed, len(y), "there was nothing to learn"),
         importances=dict.fromkeys(data.schema.names, 0.0),
         leaks=(),
         n_rows=len(y),
@@ -126,8 +127,12 @@ def fit_ensemble(
         weights=np.array([weight for weight, _ in chosen]),
         scale=unit * blend.sharpness,
         offset=np.full(goal.n_outputs, centre),
-        intervals=None if goal.n_classes else Intervals.fit(centre + unit * blended[:, 0], y[checked]),
-        validation=Validation(scores, baseline, len(checked), folds.method),
+        intervals=None
+        if goal.n_classes
+        else Intervals.fit(centre + unit * blended[:, 0], y[checked], goal[checked].weights),
+        validation=Validation(
+            scores, baseline, len(checked), folds.method + ", weighted" * (weights is not None)
+        ),
         importances=dict(sorted(importances.items(), key=lambda item: -item[1])),
         leaks=leaks,
     )
@@ -151,8 +156,10 @@ def _scores(raw: np.ndarray, goal: Goal, unit: float) -> dict[str, float]:
             "log_loss": goal.loss(raw),
         }
     squared = goal.loss(raw)
-    mae = goal.mean(abs(raw[:, 0] - goal.values))
-    return {"rmse": unit * squared**0.5, "mae": unit * mae, "r2": 1 - squared / goal.spread() ** 2}
+    scores = {"rmse": unit * squared**0.5, "mae": unit * goal.mean(abs(raw[:, 0] - goal.values))}
+    if goal.values.min() < goal.values.max():
+        scores["r2"] = round(1 - squared / goal.spread() ** 2, 12) + 0.0  # the mean's is 0, not -2e-16
+    return scores
 
 
 def _explain(
@@ -163,18 +170,24 @@ def _explain(
     picked = np.random.default_rng([problem.seed, 5]).permutation(len(blocks))
     # Rows of few blocks come first, since each block costs an encoding of its own.
     turns = np.where(np.isin(blocks, held), blocks, 255)[picked]
-    picked = picked[np.argsort(turns, kind="stable")[:_SAMPLE_ROWS]]
-    sample, goal = list(data.columns(usable[picked])), problem.goal[picked]
-    errors = [error_left(values, goal) for values in sample]
+    telling = telling_rows(picked, problem.goal, None if data.groups is None else data.groups[usable])
+    picked = picked[np.argsort(turns, kind="stable")[:_TRIAL_ROWS]]
+    both = list(data.columns(usable[np.append(picked, telling)]))
+    sample, goal, told = (
+        [values[: len(picked)] for values in both],
+        problem.goal[picked],
+        problem.goal[telling],
+    )
+    errors = [error_left(values[len(picked) :], told) for values in both]
     columns = np.argsort(errors, kind="stable")[:_MOST_COLUMNS_SHUFFLED].tolist()
     trials = []
     for block in held:
-        rows = np.flatnonzero(blocks[picked[:_TRIAL_ROWS]] == block)
+        rows = np.flatnonzero(blocks[picked] == block)
         members = [(weight, member.network) for weight, member in chosen if member.job.held == block]
         factor = sharpness / sum(weight for weight, _ in members)
         if len(rows):
             trials.append(Trial(rows, problem.encoding_without(block), [(w * factor, m) for w, m in members]))
     rises = permutation_importance(trials, sample, goal, columns, problem.seed)
     names = [column.name for column in data.schema.used]
-    leaks = tuple(name for name, error in zip(names, errors, strict=True) if is_leak(error, len(picked)))
+    leaks = tuple(name for name, error in zip(names, errors, strict=True) if is_leak(error, told))
     return dict(zip([names[column] for column in columns], rises.tolist(), strict=True)), leaks

@@ -21,7 +21,14 @@ class Intervals:
     floor: float  # 0 if no target was negative, else -inf
 
     @classmethod
-    def fit(cls, predictions: np.ndarray, targets: np.ndarray) -> "Intervals":
+    def fit(
+        cls, predictions: np.ndarray, targets: np.ndarray, weights: np.ndarray | None = None
+    ) -> "Intervals":
+        floor = 0.0 if targets.min() >= 0 else -math.inf
+        if weights is not None:  # as many rows as the weights are worth, each as often as its weight says
+            count = max(round(weights.sum() ** 2 / (weights @ weights)), 1)
+            rows = weights.cumsum().searchsorted((np.arange(count) + 0.5) / count * weights.sum())
+            predictions, targets = predictions[rows], targets[rows]
         errors = abs(targets - predictions)
         n_knots = min(max(len(errors) // _ROWS_PER_KNOT, 1), _MOST_KNOTS)
         parts = np.array_split(np.argsort(predictions), n_knots)
@@ -31,7 +38,7 @@ class Intervals:
         if len(scores) > _MOST_SCORES:
             ranks = np.ceil(np.arange(1, _MOST_SCORES + 1) * (len(scores) + 1) / (_MOST_SCORES + 1))
             scores = scores[ranks.astype(np.intp) - 1]
-        return cls(knots, spreads, scores, 0.0 if targets.min() >= 0 else -math.inf)
+        return cls(knots, spreads, scores, floor)
 
     def factor(self, coverage: float) -> float:
         if not isinstance(coverage, Real) or not 0 < coverage < 1:

@@ -9,11 +9,23 @@ from mlpjet.estimators.tabular.problem import Goal
 
 _FEWEST_ROWS = 30
 _FEWEST_MISSES = 10  # of the constant guess; with fewer, a column can be right by luck
-_LEAK_ERROR = 0.03
+_SAMPLE_ROWS = 2_000
+_LEAK_ERRORS = 0.03, 0.01  # for numbers and for classes, as a share of a constant guess's
 
 
 class LeakWarning(UserWarning):
     """One column alone predicts the target almost perfectly."""
+
+
+def telling_rows(shuffled: np.ndarray, goal: Goal, groups: np.ndarray | None) -> np.ndarray:
+    """A sample in which rare targets are well represented, and no two rows are of one group."""
+    usual = np.bincount(goal.values).argmax() if goal.n_classes else np.median(goal.values)
+    unusual = goal.values[shuffled] != usual
+    first = np.flatnonzero(unusual)[: _SAMPLE_ROWS // 2]
+    rows = np.append(shuffled[first], np.delete(shuffled, first))
+    if groups is not None:
+        rows = rows[np.sort(np.unique(groups[rows], return_index=True)[1])]
+    return np.random.default_rng(0).permutation(rows[:_SAMPLE_ROWS])  # order must say nothing among ties
 
 
 def error_left(values: Any, goal: Goal) -> float:
@@ -41,5 +53,5 @@ def error_left(values: Any, goal: Goal) -> float:
     return max(abs(ranks(y) - ranks(nearest)).sum() - len(y), 0) / constant_error
 
 
-def is_leak(error: float, n_rows: int) -> bool:
-    return n_rows >= _FEWEST_ROWS and error <= _LEAK_ERROR
+def is_leak(error: float, goal: Goal) -> bool:
+    return len(goal.values) >= _FEWEST_ROWS and error <= _LEAK_ERRORS[goal.n_classes > 0]

@@ -1,4 +1,4 @@
-"""Which members to train for each quality. A team is members that share a setting and differ in their fold."""
+"""Which members to train for each quality. A team's members share a setting and differ in their fold."""
 
 import time
 from dataclasses import dataclass, field
@@ -15,9 +15,10 @@ from mlpjet.estimators.tabular.settings import Setting, ladder, vary
 
 QUALITIES = ("fast", "default", "best")
 _LEAST_GAIN = 0.01  # the share of the loss that one rung must save for the next to be tried
-_SEARCH_WORK = 6  # times that of the ladder
+_SEARCH_WORK = 7  # times that of the ladder
 _MOST_VARIATIONS = 24
 _FEWEST_ROWS_TO_FAVOUR = 2_000
+_FEWEST_ROWS_TO_SKIP = 200  # with fewer, scores and intervals need every row
 
 Team = list[Member]
 
@@ -63,7 +64,7 @@ def _team_sizes(problem: Problem, quality: str) -> list[int]:
     if len(folds.held) == 1:
         return [4 if folds.refit and quality != "fast" else 2] * 3
     if len(folds.held) <= N_BLOCKS:
-        return [4 if quality == "fast" else N_BLOCKS] * 3
+        return [4 if quality == "fast" and problem.n_rows >= _FEWEST_ROWS_TO_SKIP else N_BLOCKS] * 3
     return [2, 2, 2] if quality == "fast" else [4, 4, 6]
 
 
