@@ -105,7 +105,7 @@ def _lookup_names(table: np.ndarray, column: Any) -> Iterator[str]:
         if np.isin(values, (-1, 0, 1)).all() and (values == 1).sum() == 1:
             level = values.argmax() - FIRST_LEVEL
             yield f"{column.name} = {column.levels[level]}" if level >= 0 else f"{column.name} is missing"
-        elif values[UNSEEN]:  # a new level is rare, but has no mean
+        elif values[UNSEEN] == values.min() < -1e-6:  # a new level is rarest; its mean is 0 but for rounding
             yield f"{column.name}: how common"
         else:
             yield f"{column.name}: mean target" + (f" {number}" if table.shape[1] > 1 else "")
