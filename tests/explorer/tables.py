@@ -26,3 +26,22 @@ def customers(rows=300):
     table.loc[3::17, "income"] = np.nan
     table.loc[4::23, "plan"] = None
     return table
+
+
+def parcels(rows=80):
+    """Cells as people type them, the same as plain values, and the price."""
+    rng = np.random.default_rng(0)
+    weight, minute, zone, day = (rng.integers(1, most, rows) for most in (50, 1440, 4, 900))
+    typed = {
+        "weight": [f"{each} kg" for each in weight],
+        "start": [f"{each // 60:02}:{each % 60:02}" for each in minute],
+        "zone": [f"{each:05}" for each in zone],
+        "order date": day + 44_000,
+    }
+    plain = {
+        "weight": weight.astype(float),
+        "start": 60.0 * minute,
+        "zone": zone.astype(str).astype(object),
+        "order date": day + 44_000 - 25_569.0,
+    }
+    return pd.DataFrame(typed), plain, weight / 10 + minute / 300 + zone + day / 200

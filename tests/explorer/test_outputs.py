@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from explorer.tables import customers
+from explorer.tables import customers, parcels
 from graph.specimens import ACTIVATIONS, DESIGNS, specimen
 from scipy import sparse
 
@@ -121,3 +121,22 @@ def test_a_hundred_residual_layers(read):
     terms = page.numbers(".arithmetic .term")
     assert len(terms) == 2
     assert_same(terms.sum(), network.activations(X[5:])[-2][0, 3])
+
+
+def test_units_times_padded_codes_and_date_serials(read):
+    table, _, price = parcels()
+    model = TabularRegressor("fast", random_state=0).fit(table, price)
+    page = read(model.explore(table, price))
+    assert_same(page.outputs_of(SOME), model.predict(table[:6]), price.std())
+    assert "weight (kg)" in page.text("#input")
+    assert " kg" in page.text("#mistakes")
+
+
+def test_the_effect_lists_the_inputs_own_level_however_rare(read, ensemble):
+    model, table = ensemble
+    page, rarest = read(model.explore(table[:1])), table.town.value_counts().index[-1]
+    page.field("Column").select_option("town")
+    page.field("town").select_option(rarest)
+    page.settle()
+    chance = model.predict_proba(table[:1].assign(town=rarest))[0, 1]
+    assert page.text("#effect-plot [data-chosen]").split("\n") == [rarest, f"{chance:.1%}"]

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from explorer.tables import parcels
 from export.runtime import assert_same_answers, session_of
 from export.tables import WORDS, awkward_table, raw_feed
 from hypothesis import given, settings
@@ -123,3 +124,10 @@ def test_a_model_that_had_nothing_to_learn(column):
     for model in TabularRegressor("fast"), TabularClassifier("fast"):
         assert_same_answers(model.fit(table, np.arange(30) % 4 // 3 + np.arange(30) % 2), table)
         assert model.formula().startswith("y = ")
+
+
+def test_units_times_padded_codes_and_date_serials_in_their_documented_form():
+    typed, plain, price = parcels()
+    model = TabularRegressor("fast", random_state=0).fit(typed, price)
+    assert_same_answers(model, typed, plain, price.std())
+    assert "kg" in model.to_onnx().graph.input[0].doc_string

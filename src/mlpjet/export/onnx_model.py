@@ -8,14 +8,14 @@ from onnx import ModelProto, ValueInfoProto, helper
 import mlpjet
 from mlpjet.export.onnx_nodes import write_nodes
 from mlpjet.export.onnx_writer import ML_DOMAIN, Writer, element_type, tensor
-from mlpjet.graph.nodes import Graph, Shape
+from mlpjet.graph.nodes import Graph, Input, Shape
 
 _OPSETS = {"": 20, ML_DOMAIN: 3}  # 20 is the first that can split text
 _LARGEST_FILE = 2_000_000_000  # bytes; the format cannot hold 2 GiB
 _INPUT_FORMS = {
     "array": "Numbers, as in training.",
     "image": "Pixels as (height, width) or (height, width, channels).",
-    "number": "A number; NaN if missing.",
+    "number": "A number: 12% is 0.12, and a time of day or a duration is seconds; NaN if missing.",
     "date": "Days since 1970-01-01 UTC, with the time of day as the fraction; NaN if missing.",
     "boolean": "Text such as True, no or 1; empty if missing.",
     "category": "The level as text; empty if missing.",
@@ -25,6 +25,10 @@ _INPUT_FORMS = {
 
 def _declared(name: str, dtype: object, shape: Shape, about: str) -> ValueInfoProto:
     return helper.make_tensor_value_info(name, element_type(dtype), ["rows", *shape], about)
+
+
+def _form_of(given: Input) -> str:
+    return _INPUT_FORMS[given.kind] + (f" Its unit is {given.unit}." if given.unit else "")
 
 
 def _labels(classes: np.ndarray) -> np.ndarray:
@@ -74,9 +78,7 @@ def _outputs(op: Writer, graph: Graph, names: list[str]) -> list[ValueInfoProto]
 def onnx_model(graph: Graph) -> ModelProto:
     op = Writer(each.name for each in graph.inputs)
     inputs = [
-        _declared(
-            each.name, graph.nodes[each.node].dtype, graph.nodes[each.node].shape, _INPUT_FORMS[each.kind]
-        )
+        _declared(each.name, graph.nodes[each.node].dtype, graph.nodes[each.node].shape, _form_of(each))
         for each in graph.inputs
     ]
     names = write_nodes(op, graph.nodes, {each.node: each.name for each in graph.inputs}, graph)

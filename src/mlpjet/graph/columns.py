@@ -14,6 +14,7 @@ from mlpjet.columns import (
     BooleanColumn,
     CategoryColumn,
     Column,
+    NumberColumn,
     Schema,
     TextColumn,
     as_table,
@@ -61,7 +62,8 @@ def add_input(tracer: Tracer, column: Column) -> tuple[Input, Value]:
         levels = "False", "True"
         truths = {each: int(TRUTHS.get(each.lower(), each[0])) for each in _variants(_TRUTHS)}
         value = _matched(given, truths, 2).lookup(np.array([0, 1, math.nan]))
-    return Input(column.name, column.kind, given.place, levels), value
+    unit = column.unit if isinstance(column, NumberColumn) else ""
+    return Input(column.name, column.kind, given.place, levels, unit), value
 
 
 def word_flags(text: Value, column: TextColumn, count: int) -> Value:

@@ -71,6 +71,7 @@ class Input:
     kind: str
     node: int
     levels: tuple[str, ...] = ()  # what a category or a boolean may be
+    unit: str = ""  # of a number, if training's cells had one
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,9 @@ import { state } from "./state.js";
 export const controls = content.controls;
 export const isScale = ({ kind }) => kind === "number" || kind === "date";
 
+const unitOf = (control) => graph.inputs[control.input].unit;
+export const titleOf = (control) => control.name + (unitOf(control) && ` (${unitOf(control)})`);
+
 export function valueIn(sample, control) {
   return isScale(control) ? sample[control.input][control.item] : sample[control.input];
 }
@@ -28,7 +31,7 @@ export function typicalSample() {
 export function written(control, value) {
   if (value === "" || Number.isNaN(value)) return control.kind === "text" ? "empty" : "missing";
   if (control.kind === "date") return date(value);
-  return control.kind === "number" ? number(value, 4) : value;
+  return control.kind === "number" ? `${number(value, 4)} ${unitOf(control)}`.trim() : value;
 }
 
 /** At most `count` values across the column's usual range, or its commonest levels or words. */

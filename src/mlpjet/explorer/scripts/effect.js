@@ -1,7 +1,16 @@
 // Which columns matter, and how the prediction follows one of them while the others stay as they are.
 
 import { lineChart, onResize } from "./chart.js";
-import { byImportance, controls, isScale, setIn, valueIn, valuesAcross, written } from "./columns.js";
+import {
+  byImportance,
+  controls,
+  isScale,
+  setIn,
+  titleOf,
+  valueIn,
+  valuesAcross,
+  written,
+} from "./columns.js";
 import { content, graph } from "./content.js";
 import { chooser, el, put, reveal, roving, section } from "./dom.js";
 import { date, extent, largest, number, percent } from "./format.js";
@@ -85,7 +94,7 @@ function curve(control, xs, series, width) {
     xText,
     width,
     height: 260,
-    xTitle: control.name,
+    xTitle: titleOf(control),
     wholeX: control.whole,
     ...scale,
   });
@@ -101,7 +110,9 @@ export function showEffect() {
 
   async function draw() {
     const [chosen, own, rows] = [control, target(), []];
-    const xs = valuesAcross(chosen, POINTS);
+    const [usual, now] = [valuesAcross(chosen, POINTS), valueIn(state.sample, chosen)];
+    // A rare level is listed too while it is the input's, so that there is something to compare with.
+    const xs = isScale(chosen) || usual.includes(now) ? usual : [...usual, now];
 
     const vary = (sample, i) => setIn(sample, chosen, xs[i]);
     await sweep(xs.length, vary, (machine) => rows.push(outputsOf(machine).slice()));

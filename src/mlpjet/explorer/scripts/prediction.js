@@ -5,6 +5,7 @@ import { button, el, put, section } from "./dom.js";
 import { answer, resultsOfTarget } from "./examples.js";
 import { counted, largest, number, percent, range, signed } from "./format.js";
 import { createMachine } from "./machine.js";
+import { MOST_SERIES, seriesColour } from "./paint.js";
 import { live, mutedCount, on, outputNames, outputsOf, state, target, unmuteAll } from "./state.js";
 
 const MOST_BARS = 12;
@@ -16,14 +17,14 @@ function headline(machine, names) {
   return chosen.length === 1 ? number(chosen[0], 5) : counted(chosen.length, "value");
 }
 
-function outputRow(name, value, before, isChosen) {
+function outputRow(name, value, before, isChosen, background) {
   const attributes = { "data-value": value, "data-chosen": isChosen };
   const label = el("span.name", { title: name }, name);
   if (graph.task === "regression") {
     const change = before === undefined ? "" : `${signed(value - before)} by muting`;
     return el("li", attributes, label, el("span.note", {}, change), el("span.figure", {}, number(value, 5)));
   }
-  const bar = el("i", { style: { width: percent(value) } });
+  const bar = el("i", { style: { width: percent(value), background } });
   const mark =
     before !== undefined && el("b", { style: { left: percent(before) }, title: "With no neuron muted" });
   return el("li", attributes, label, el("span.track", {}, bar, mark), el("span.figure", {}, percent(value)));
@@ -61,6 +62,8 @@ export function showPrediction() {
     const before = muted ? outputsOf(unmuted) : [];
     const chosen = live.values[target().prediction];
     const isChosen = (i) => (graph.task === "classification" ? i === chosen[0] : chosen[i] === 1);
+    // A few classes keep the colours that they have in the curves and on the surface.
+    const colourOf = (i) => (target().classes?.length <= MOST_SERIES ? seriesColour(i) : "");
     const byChance = outputs.length > MOST_BARS && graph.task !== "regression";
     const shown = byChance
       ? largest(outputs.length, MOST_BARS, (i) => outputs[i])
@@ -73,7 +76,7 @@ export function showPrediction() {
     aside.textContent = truthText();
     put(
       list,
-      shown.map((i) => outputRow(names[i], outputs[i], before[i], isChosen(i))),
+      shown.map((i) => outputRow(names[i], outputs[i], before[i], isChosen(i), colourOf(i))),
     );
     const members = target().members.length;
     note.textContent = [

@@ -26,7 +26,7 @@ function summary(result) {
     { id: "score" },
     el("b", {}, figures[0]),
     figures[1],
-    el("span.note", {}, " Rows that it learned from score better than new ones."),
+    el("span.note", {}, " Training rows tend to score better than new ones."),
   );
 }
 

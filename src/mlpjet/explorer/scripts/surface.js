@@ -1,7 +1,7 @@
 // For a model of two inputs: its prediction over their whole plane, and each neuron's own.
 
 import { ticks } from "./chart.js";
-import { controls, isScale, setIn, valueIn, valuesAcross, written } from "./columns.js";
+import { controls, isScale, setIn, titleOf, valueIn, valuesAcross, written } from "./columns.js";
 import { examples, exampleSample, graph } from "./content.js";
 import { el, put, section, svg } from "./dom.js";
 import { resultsOfTarget } from "./examples.js";
@@ -107,11 +107,11 @@ export function showSurface() {
     el(
       "div.surface",
       {},
-      el("span.title.up", {}, up.control.name),
+      el("span.title.up", {}, titleOf(up.control)),
       axisLabels(up, "bottom"),
       plot,
       axisLabels(across, "left"),
-      el("span.title.across", {}, across.control.name),
+      el("span.title.across", {}, titleOf(across.control)),
     ),
     el("p.note", {}, "Click or drag to move the input. In the network, each neuron shows its own surface."),
   );

@@ -1,6 +1,6 @@
 // The input of a table model: a control for each column.
 
-import { byImportance, controls, isScale, setIn, typicalSample, valueIn } from "./columns.js";
+import { byImportance, controls, isScale, setIn, titleOf, typicalSample, valueIn } from "./columns.js";
 import { graph } from "./content.js";
 import { button, el, put, section } from "./dom.js";
 import { examplePicker } from "./examples.js";
@@ -87,6 +87,8 @@ function createControl(control) {
 export function showTableInput() {
   const [list, note] = [el("div.controls"), el("p.note")];
   const search = el("input", { type: "search", placeholder: "Find a column", "aria-label": "Find a column" });
+  const hasText = controls.some(({ kind }) => kind === "text");
+  const aboutText = hasText ? " Of free text, only the words that the model knows are kept." : "";
   let shown = [];
 
   function refresh() {
@@ -99,13 +101,13 @@ export function showTableInput() {
     shown = found.slice(0, MOST_SHOWN).map((control) => ({ control, ...createControl(control) }));
     put(
       list,
-      shown.map(({ control: { name }, parts }) =>
-        el("div.control", {}, el("span.name", { title: name }, name), parts),
+      shown.map(({ control, parts }) =>
+        el("div.control", {}, el("span.name", { title: titleOf(control) }, titleOf(control)), parts),
       ),
     );
     const order = controls.length > 8 ? ", the most important first" : "";
     const part = shown.length < controls.length ? `${number(shown.length)} of ` : "";
-    note.textContent = `${part}${counted(controls.length, "column")}${order}.`;
+    note.textContent = `${part}${counted(controls.length, "column")}${order}.${aboutText}`;
     refresh();
   }
   search.addEventListener("input", build);
