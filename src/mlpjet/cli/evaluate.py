@@ -19,14 +19,14 @@ def evaluate(
 ) -> None:
     """Score a model on data whose true values are known. Of images with parts, the test part is used."""
     model = load_model(model_path)
-    from mlpjet.cli.examples import TableOptions, examples_from
+    from mlpjet.cli.examples import TableOptions, examples_in_parts
     from mlpjet.cli.reports import say_test_scores
     from mlpjet.cli.scores import scores_of
 
-    examples = examples_from(
+    parts = examples_in_parts(
         model, [data], TableOptions(target, ignore, None, encoding, sheet), labelled=True
     )
-    by_target = scores_of(model, examples)
+    by_target = scores_of(model, parts)
     if as_json:
         say_json(_merged(by_target))
     else:

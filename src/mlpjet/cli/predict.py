@@ -53,29 +53,40 @@ def predict(
     import numpy as np
     import polars as pl
 
-    from mlpjet.cli.examples import TableOptions, examples_from
+    from mlpjet.cli.examples import TableOptions, examples_in_parts
     from mlpjet.cli.models import is_for_images
-    from mlpjet.files.tables import write_table
+    from mlpjet.columns.messages import renumbering
+    from mlpjet.files.tables import write_parts
     from mlpjet.images import write_contact_sheet
 
     if not is_for_images(model):
         refuse({"--seen": seen}, "here: it needs an image model")
     if not hasattr(model, "predict_interval"):
         refuse({"--interval": interval}, "here: it needs a regression model trained on a table")
-    frames, prepared = [], []
-    for sources in _batches(data):
-        examples = examples_from(model, sources, TableOptions(None, ignore, keep, encoding, sheet))
-        answers = _answer_columns(model, examples.inputs, probabilities, interval)
-        frames.append(pl.DataFrame(_apart(examples.beside, answers) | answers))
+    heights, given = [], TableOptions(None, ignore, keep, encoding, sheet)
+
+    def frames() -> Iterator[pl.DataFrame]:
+        """Small inputs wait for each other, so that a fault in any of them leaves nothing half printed."""
+        waiting, prepared = [], []
+        for examples in (part for each in _batches(data) for part in examples_in_parts(model, each, given)):
+            with renumbering(examples.rows):
+                answers = _answer_columns(model, examples.inputs, probabilities, interval)
+            waiting.append(pl.DataFrame(_apart(examples.beside, answers) | answers))
+            heights.append(waiting[-1].height)
+            if seen:
+                prepared.append(model.prepare(examples.inputs[:_MOST_SEEN]))
+            if examples.rows:
+                yield pl.concat(waiting, how="diagonal_relaxed")
+                waiting = []
         if seen:
-            prepared.append(model.prepare(examples.inputs[:_MOST_SEEN]))
-    frame = pl.concat(frames, how="diagonal_relaxed")
-    if seen:
-        count = write_contact_sheet(np.concatenate(prepared), model.form_, seen, _MOST_SEEN)
-        note(f"Wrote what the network saw of {counted(count, 'image')} to {seen}")
-    write_table(frame, output)
+            count = write_contact_sheet(np.concatenate(prepared), model.form_, seen, _MOST_SEEN)
+            note(f"Wrote what the network saw of {counted(count, 'image')} to {seen}")
+        if waiting:
+            yield pl.concat(waiting, how="diagonal_relaxed")
+
+    write_parts(frames(), output)
     if output != "-":
-        note(f"Wrote {counted(frame.height, 'prediction')} to {output}")
+        note(f"Wrote {counted(sum(heights), 'prediction')} to {output}")
 
 
 def _batches(data: list[str]) -> Iterator[list[str]]:

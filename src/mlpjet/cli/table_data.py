@@ -13,19 +13,29 @@ from mlpjet.columns import NumberColumn, Schema, Table, as_table, find_column
 from mlpjet.columns.cells import Cells
 from mlpjet.columns.inference import value_type, with_mark
 from mlpjet.columns.messages import listed, quoted
-from mlpjet.files.tables import read_table
+from mlpjet.files.tables import TableParts, large_table, read_table
 
 
 def table_from(source: str, encoding: str | None, sheet: str | None) -> Table:
+    _check_options(source, encoding, sheet)
+    file = read_table(source, encoding=encoding, sheet=sheet)
+    for line in file.notes:
+        note(line)
+    return as_table(file.frame)
+
+
+def parts_from(source: str, encoding: str | None, sheet: str | None) -> TableParts | None:
+    """The table's parts, if it is too large to be read at once."""
+    _check_options(source, encoding, sheet)
+    return large_table(source, encoding=encoding)
+
+
+def _check_options(source: str, encoding: str | None, sheet: str | None) -> None:
     suffix = Path(source.lower().removesuffix(".gz")).suffix
     if suffix in (".csv", ".tsv", ".txt", ".jsonl", ".json", ".parquet"):
         refuse({"--sheet": sheet}, f"to {source}, which is not a workbook")
     if suffix in (".xlsx", ".parquet"):
         refuse({"--encoding": encoding}, f"to {source}, which is not a text file")
-    file = read_table(source, encoding=encoding, sheet=sheet)
-    for line in file.notes:
-        note(line)
-    return as_table(file.frame)
 
 
 def named_columns(given: Sequence[str] | None, table: Table) -> list[str]:

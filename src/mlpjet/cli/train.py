@@ -33,6 +33,10 @@ def train(
     ] = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,
+    checkpoint: Annotated[
+        str | None,
+        Option(metavar="FOLDER", help="Keep the work done here, so that the same command resumes it."),
+    ] = None,
     target: Annotated[
         options.Columns, column_option("--target", "The column to predict. Repeatable.")
     ] = None,
@@ -45,6 +49,12 @@ def train(
     group: options.Group = None,
     time_order: Annotated[
         str | None, column_option("--time-order", "Validate on the latest rows by this column.")
+    ] = None,
+    scheduler: Annotated[
+        str | None,
+        Option(
+            metavar="ADDRESS", help="Train on the Dask cluster of this scheduler.", rich_help_panel=TABLES
+        ),
     ] = None,
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
@@ -68,6 +78,8 @@ def train(
 ) -> None:
     """Learn from a table or from images, and save the model."""
     check_output(output, [data])
+    if checkpoint is not None and Path(checkpoint).resolve() == Path(output).resolve():
+        raise ValueError(f"--checkpoint and --output need a name each, but both are {output}.")
     from mlpjet.files.image_sets import holds_images
 
     settings: dict[str, object] = {
@@ -83,7 +95,7 @@ def train(
         "--weight": weight,
     }
     for_tables |= {"--balanced": balanced, "--group": group, "--time-order": time_order}
-    for_tables |= {"--encoding": encoding, "--sheet": sheet}
+    for_tables |= {"--encoding": encoding, "--sheet": sheet, "--scheduler": scheduler}
     for_images: dict[str, object] = {
         "--architecture": architecture,
         "--hidden": hidden,
@@ -99,17 +111,21 @@ def train(
         refuse(for_tables, f"to the images in {data}")
         settings |= {"architecture": str(architecture or "mlp"), "hidden_layer_sizes": _sizes(hidden)}
         settings |= {"epochs": epochs, "size": size, "augment": False if no_augment else "auto"}
-        train_on_images(data, output, task and task.value, settings)
+        train_on_images(data, output, task and task.value, settings, checkpoint)
         return
-    from mlpjet.cli.table_data import Roles, table_from
+    from mlpjet.cli.scheduler import on_cluster
+    from mlpjet.cli.table_data import Roles, parts_from, table_from
     from mlpjet.cli.train_tables import train_on_table
+    from mlpjet.columns import as_table
 
     refuse(for_images, "to a table, whose networks are sized for it. Use --quality or --time-limit")
     if group is not None:
         refuse({"--time-order": time_order}, "together with --group: validation goes by one or the other")
-    table = table_from(data, encoding, sheet)
+    parts = parts_from(data, encoding, sheet)
+    table = as_table(next(iter(parts)).clear()) if parts else table_from(data, encoding, sheet)
     roles = Roles.named(table, target, weight, group, time_order, types, ignore)
-    train_on_table(table, roles, output, task and task.value, balanced, settings)
+    with on_cluster(scheduler):
+        train_on_table(parts or table, roles, output, task and task.value, balanced, settings, checkpoint)
 
 
 def _has_parquet(folder: str) -> bool:

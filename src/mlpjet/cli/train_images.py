@@ -16,7 +16,9 @@ from mlpjet.columns import read_target
 from mlpjet.columns.inference import levels_identify
 
 
-def train_on_images(source: str, output: str, task: str | None, settings: dict[str, Any]) -> None:
+def train_on_images(
+    source: str, output: str, task: str | None, settings: dict[str, Any], checkpoint: str | None
+) -> None:
     training = images_from([source], "train")
     labels = labels_of(training, source)
     task, reason = (task, "it was asked for") if task else _task_of(labels, training.names is not None)
@@ -26,7 +28,7 @@ def train_on_images(source: str, output: str, task: str | None, settings: dict[s
     import_scikit_learn()
     estimator = mlpjet.ImageClassifier if task == "classification" else mlpjet.ImageRegressor
     began = time.perf_counter()
-    model: Any = estimator(progress=True, **settings).fit(training.images, labels)
+    model: Any = estimator(progress=True, **settings).fit(training.images, labels, checkpoint=checkpoint)
     seconds = time.perf_counter() - began
     model.save(output)  # before anything else can fail
     say(f"Task: {task}, because {reason}.")
@@ -39,7 +41,7 @@ def train_on_images(source: str, output: str, task: str | None, settings: dict[s
         if test is None:
             say("The data has no test part. Score the model on other images with `mlpjet evaluate`.")
         else:
-            say_test_scores(scores_of(model, image_examples(model, test)), "test image")
+            say_test_scores(scores_of(model, [image_examples(model, test)]), "test image")
     except (ValueError, FileNotFoundError, PermissionError) as error:
         note(f"Warning: The test part could not be scored. {error}")
     say(f"\nSaved the model to {output}")

@@ -68,7 +68,7 @@ def checked(model: Any, X: Any, y: Any, sample_weight: Any, *, reset: bool, nume
     else:
         options: Any = {"accept_sparse": "csr", "dtype": _READ_AS_THEY_ARE, "ensure_all_finite": False}
         if is_large_mapped(X):  # scikit-learn would convert it in memory
-            X, options["dtype"] = as_numbers("X", X, "float32"), None
+            X, options["dtype"] = as_numbers("X", X, "float64"), None
         X, y = validate_data(model, X, y, reset=reset, multi_output=True, y_numeric=numeric, **options)
     if sparse_y := not plain_y and sparse.issparse(y):
         y = y.toarray()

@@ -27,7 +27,7 @@ def train_on_cluster(client: Any, problem: Problem, jobs: Sequence[Job], crew: "
     futures = {submitted(client, _train, shared, job, seconds): job for job in left}
     try:
         with get_active_backend()[0].retrieval_context():  # inside a worker, frees its thread meanwhile
-            for future in as_completed(futures):
+            for future in as_completed(futures, loop=client.loop):
                 member, loss = future.result()
                 members[futures[future]] = steps[futures[future]].keep(member)
                 if crew.report:

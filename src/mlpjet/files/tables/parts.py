@@ -10,8 +10,7 @@ from typing import Any
 
 import polars as pl
 
-from mlpjet.files.tables import reading
-from mlpjet.files.tables.delimited import BLOCK_BYTES, read_delimited_parts
+from mlpjet.files.tables import delimited, reading
 from mlpjet.mapped import is_large
 
 CELLS_PER_PART = 2_000_000
@@ -47,9 +46,11 @@ class TableParts:
             wide = stream.peek(2)[:2] in (b"\xff\xfe", b"\xfe\xff")
             encoding = self.encoding or ("utf_16" if wide else None)
             with _as_text(stream, encoding or "latin_1") as text:
-                blocks = iter(lambda: text.read(BLOCK_BYTES) + text.readline(), "")
+                blocks = iter(lambda: text.read(delimited.BLOCK_BYTES) + text.readline(), "")
                 encoded = (block.encode("utf_8" if encoding else "latin_1") for block in blocks)
-                yield from read_delimited_parts((_as_utf8(block, notes) for block in encoded), notes)
+                yield from delimited.read_delimited_parts(
+                    (_as_utf8(block, notes) for block in encoded), notes
+                )
 
     def _parquet_parts(self) -> Iterator[pl.DataFrame]:
         """A file at a time: to find a slice of the whole, Polars would open every file before it."""

@@ -124,7 +124,10 @@ def _bounded(stream: io.BufferedIOBase) -> bytes:
 
 def _check_size(n_bytes: int) -> None:
     if n_bytes > MAX_FILE_BYTES:
-        raise ValueError(f"a file may hold at most {MAX_FILE_BYTES:,} bytes. Use a folder of Parquet files.")
+        raise ValueError(
+            f"a file that is read whole may hold at most {MAX_FILE_BYTES:,} bytes."
+            " To train or predict, give a CSV or Parquet file by its name."
+        )
 
 
 def as_utf8(data: bytes, encoding: str | None, notes: list[str]) -> bytes:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from mlpjet.columns.messages import listed
 from mlpjet.columns.numbers import parse_number
 from mlpjet.columns.spelling import text_of
 from mlpjet.files.atomic import replacing
@@ -29,6 +30,7 @@ def write_table(
 
 def write_parts(frames: Iterable[pl.DataFrame], path: str | os.PathLike[str] | None = None) -> None:
     """As `write_table`, for frames with the same columns, which are taken one at a time."""
+    frames = _alike(frames)
     if path is None or path == "-":
         for place, frame in enumerate(frames):
             _print(_inert(frame), header=not place)
@@ -45,6 +47,16 @@ def write_parts(frames: Iterable[pl.DataFrame], path: str | os.PathLike[str] | N
                 _write(frames, suffix, packed)
         else:
             _write(frames, suffix, stream)
+
+
+def _alike(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    names = None
+    for frame in frames:
+        if frame.columns != (names := names or frame.columns):
+            raise ValueError(
+                f"One table cannot have the columns {listed(names)} and {listed(frame.columns)}."
+            )
+        yield frame
 
 
 def _frame(columns: Mapping[str, Any]) -> pl.DataFrame:

@@ -104,8 +104,8 @@ def dask_parts(X: Any, beside: Mapping[str, Any]) -> Parts:
     for name, values in beside.items():
         if not is_dask(values) or values.npartitions != collections[0].npartitions:
             raise ValueError(
-                f"With a Dask frame, {name} must be the name of a column, or a Dask series with the same"
-                f" {collections[0].npartitions} partition(s)."
+                f"With a Dask frame, {name.rstrip('_')} must be the name of a column,"
+                f" or a Dask series with the same {collections[0].npartitions} partition(s)."
             )
     by_part = zip(*(each.to_delayed() for each in collections), strict=True)
     frames = [dask.delayed(_joined)(list(beside), *part) for part in by_part]

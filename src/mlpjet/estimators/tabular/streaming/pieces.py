@@ -18,6 +18,7 @@ T = TypeVar("T")
 _MOST_ROWS = 250_000
 _MOST_CELLS = 6_000_000
 _FEWEST_ON_CLUSTER = 4
+_FEWEST_ROWS = 250
 
 
 def _count(n_rows: int, width: int) -> int:
@@ -71,7 +72,8 @@ class ClusterPieces:
         """`blocks` are futures of matrices."""
         import dask.dataframe as dd
 
-        self.count, self.n_rows, self.client = max(_count(n_rows, width), _FEWEST_ON_CLUSTER), n_rows, client
+        fewest = min(_FEWEST_ON_CLUSTER, n_rows // _FEWEST_ROWS)  # so that chance leaves none empty
+        self.count, self.n_rows, self.client = max(_count(n_rows, width), fewest), n_rows, client
         frames = [submitted(client, _with_lots, block, place) for place, block in enumerate(blocks)]
         meta = _with_lots(np.empty((0, width), np.float32), 0)
         shuffled = dd.from_delayed(frames, meta, verify_meta=False).shuffle("lot", npartitions=self.count)

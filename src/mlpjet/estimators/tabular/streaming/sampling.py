@@ -16,7 +16,8 @@ from mlpjet.estimators.tabular.streaming.sample import Sample
 
 _MOST_ROWS = 400_000
 _MOST_CELLS = 4_000_000
-_MOST_BYTES = 2**26
+_MOST_BYTES = 80_000_000
+_BYTES_PER_TEXT = 16  # beside its letters
 _FEWEST_ROWS = 1_000
 _MOST_SHARE_OF_CLUSTER = 0.25
 _ROW, _LOT = "\0row", "\0lot"  # no user's column has such a name
@@ -36,7 +37,7 @@ def draw_sample(parts: Parts, targets: Sequence[str]) -> Sample:
     for height, own_bar, picked in picks:
         kept = pl.concat([kept, picked], how="vertical_relaxed", rechunk=False) if n_rows else picked
         n_rows, bar = n_rows + height, min(bar, own_bar)
-        if (most := _most_rows(kept)) < kept.height / 1.25:
+        if kept.height and (most := _most_rows(kept)) < kept.height / 1.25:
             bar = min(bar, float(np.partition(kept[_LOT].to_numpy(), most)[most]))
             kept = _below(kept, bar, targets)
     if not n_rows:
@@ -46,7 +47,8 @@ def draw_sample(parts: Parts, targets: Sequence[str]) -> Sample:
 
 
 def _most_rows(frame: pl.DataFrame) -> int:
-    by_bytes = int(_MOST_BYTES * frame.height / max(frame.estimated_size(), 1))
+    n_texts = sum(kind == pl.String for kind in frame.dtypes)
+    by_bytes = int(_MOST_BYTES / (frame.estimated_size() / frame.height + _BYTES_PER_TEXT * n_texts))
     return max(min(_MOST_ROWS, _MOST_CELLS // frame.width, by_bytes), _FEWEST_ROWS)
 
 
@@ -70,8 +72,14 @@ def _below(frame: pl.DataFrame, bar: float, targets: Sequence[str]) -> pl.DataFr
         if values.head(4 * MAX_CLASSES).n_unique() <= 2 * MAX_CLASSES >= values.n_unique():
             lots = pl.DataFrame({"lot": frame[_LOT], "value": values})
             wanted |= lots.select(pl.col("lot") == pl.col("lot").min().over("value")).to_series()
-    # Written out and read back, since the text of a filtered frame can hold all of the old one in memory.
-    return pl.read_ipc(frame.filter(wanted).rechunk().write_ipc(None).getvalue())
+    return pl.DataFrame([_apart(column.filter(wanted)) for column in frame])
+
+
+def _apart(column: pl.Series) -> pl.Series:
+    """A copy that shares nothing: filtered text can keep all of the text that it came from in memory."""
+    if column.dtype != pl.String:
+        return column.rechunk()
+    return pl.read_ipc(column.rechunk().to_frame().write_ipc(None).getvalue()).to_series()
 
 
 def sample_of(X: Any, y: Any, weight: Any, group: Any, time: Any) -> tuple[Sample, list[str]]:
@@ -108,9 +116,9 @@ def _targets(y: Any) -> list[tuple[str, Any]]:
         if all(isinstance(name, str) for name in y) and len(set(y)) == len(y):
             return [(name, name) for name in y]
         y = np.asarray(y, object if any(isinstance(label, str) for label in y[:1]) else None)
-    if hasattr(y, "columns"):
-        return [(str(name), y[name]) for name in y.columns]
     if len(y.shape) == 2:
+        if hasattr(y, "columns"):
+            return [(str(name), y[name]) for name in y.columns]
         return [(f"y{place}", y[:, place]) for place in range(y.shape[1])]
     name = None if is_dask(y) and not hasattr(y, "index") else getattr(y, "name", None)
     return [(name if isinstance(name, str) and name else "y", y)]
