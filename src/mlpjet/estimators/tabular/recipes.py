@@ -14,7 +14,7 @@ from mlpjet.estimators.tabular.problem import Problem
 from mlpjet.estimators.tabular.settings import Setting, ladder, vary
 
 QUALITIES = ("fast", "default", "best")
-_LEAST_GAIN = 0.01  # the share of the loss that one rung must save for the next to be tried
+_LEAST_GAIN = 0.015  # the share of the loss that one rung must save for the next to be tried
 _SEARCH_WORK = 7  # times that of the ladder
 _MOST_VARIATIONS = 24
 _FEWEST_ROWS_TO_FAVOUR = 2_000
