@@ -7,7 +7,7 @@ import pytest
 from support.large import NOISE, shrink, sorted_table
 
 from mlpjet import ImageClassifier, MLPRegressor, Network, TabularClassifier, TabularRegressor, mapped
-from mlpjet.estimators.tabular.streaming import parts
+from mlpjet.estimators.tabular.streaming import parts, rest
 from mlpjet.layers import Dense
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -67,6 +67,7 @@ def test_images_give_the_same_model_without_a_copy(on_disk, dtype, size):
 
 def test_a_table_is_never_held_whole(on_disk, monkeypatch):
     monkeypatch.setattr(parts, "CELLS_PER_PART", 200_000)
+    monkeypatch.setattr(rest, "_MOST_CELLS_ENCODED", 200_000)
     X = np.random.default_rng(0).normal(size=(150_000, 40))
     array, y = on_disk(X), X[:, 0] + X[:, 1]
     model = TabularRegressor("fast", time_limit=0.5, n_threads=1, random_state=0)

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from mlpjet.estimators.tabular.streaming import parts, pieces, sampling
+from mlpjet.estimators.tabular.streaming import parts, pieces, rest, sampling
 from mlpjet.files.tables import delimited
 from mlpjet.files.tables import parts as file_parts
 
@@ -17,6 +17,7 @@ def shrink(monkeypatch):
     monkeypatch.setattr(file_parts, "CELLS_PER_PART", 6_000)
     monkeypatch.setattr(parts, "CELLS_PER_PART", 6_000)
     monkeypatch.setattr(sampling, "_MOST_ROWS", 1_500)
+    monkeypatch.setattr(rest, "_MOST_CELLS_ENCODED", 8_000)
     monkeypatch.setattr(pieces, "_MOST_ROWS", 3_000)
 
 

@@ -22,12 +22,12 @@ class LocalParts:
     frames: Callable[[], Iterable[pl.DataFrame]]
     n_rows: int | None = None  # if known beforehand
 
-    def map(self, function: Callable[[int, pl.DataFrame], T]) -> Iterator[T]:
+    def map(self, function: Callable[[int, pl.DataFrame], T], most_rows: int = 2**31) -> Iterator[T]:
         """Call `function` with the number of each part's first row, and the part."""
         start = 0
         for frame in self.frames():
-            if frame.height:
-                yield function(start, frame)
+            for first in range(0, frame.height, most_rows):
+                yield function(start + first, frame.slice(first, most_rows))
             start += frame.height
 
 

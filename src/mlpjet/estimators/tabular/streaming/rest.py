@@ -23,6 +23,7 @@ from mlpjet.estimators.tabular.streaming.sample import Sample
 from mlpjet.network.data import as_weights
 
 _Finder = Callable[[Table], np.ndarray]  # marks some rows of a part
+_MOST_CELLS_ENCODED = 4_000_000  # at once: a category can become many inputs
 _MOST_HELD_OF_TABLE = 1 / 16
 _MOST_HELD_OF_SAMPLE = 1 / 4
 
@@ -138,22 +139,29 @@ class Rest:
         from mlpjet.estimators.tabular.streaming.parts import ClusterParts  # Polars is slow to import
 
         settled, learned = problem.settled(held), problem.folds.blocks != held
-        own = as_block(settled.matrix, problem.goal)[learned]
+        width, rows = problem.encoding.width + 2, np.flatnonzero(learned)
+        step = max(1, _MOST_CELLS_ENCODED // width)
+        own = (
+            as_block(settled.matrix[some], problem.goal[some])
+            for some in np.split(rows, range(step, len(rows), step))
+        )
         is_held = None if held == NOTHING else self._held_with(~learned)
         coder = self._coder(problem.goal, problem.encoding_without(held), is_held)
-        parts, width = self.sample.parts, own.shape[1]
+        parts = self.sample.parts
         pieces: Pieces
         if isinstance(parts, ClusterParts):
             client, results = parts.client, parts.submit(coder)
             blocks, tallies = (client.map(itemgetter(place), results, pure=False) for place in (0, 1))
             self.tallies = client.gather(tallies)
-            n_rows = len(own) + sum(tally.n_encoded for tally in self.tallies)
-            pieces = ClusterPieces(client, [submitted(client, np.asarray, own), *blocks], n_rows, width)
+            n_rows = len(rows) + sum(tally.n_encoded for tally in self.tallies)
+            pieces = ClusterPieces(
+                client, [*(submitted(client, np.asarray, block) for block in own), *blocks], n_rows, width
+            )
         else:
             pieces, self.tallies = DiskPieces(self.sample.n_rows, width, joblib_client()), []
-            pieces.add(own)
-            del own
-            for block, tally in parts.map(coder):
+            for block in own:
+                pieces.add(block)
+            for block, tally in parts.map(coder, step):
                 pieces.add(block)
                 self.tallies.append(tally)
         return replace(settled, pieces=pieces)
