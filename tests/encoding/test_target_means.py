@@ -7,7 +7,7 @@ from scipy.special import logit
 from sklearn.preprocessing import TargetEncoder
 
 from mlpjet.columns import NumberColumn
-from mlpjet.encoding import Lookup
+from mlpjet.encoding import Lookup, PairLookup
 from mlpjet.encoding.choice import choose_encoding
 from mlpjet.encoding.target_means import SMOOTHING, Grouping, Signal
 
@@ -48,3 +48,13 @@ def test_numbers_get_means_only_where_they_act_as_codes():
         for y in (noise, noise + np.sqrt(x), noise + (x % 3 == 0))
     ]
     assert n_groupings == [0, 0, 1]
+
+
+def test_what_one_row_alone_holds_is_not_stored():
+    groups, signal = np.array([0, 1, 1, 2, 2, 2]), Signal(np.array([[9.0, 5, 5, 1, 1, 1]]), np.ones(6), False)
+    means = grouping_of(groups).fit(signal).table[:3, 0]
+    assert means[0] == 0 != means[1]
+    pairs = PairLookup(0, 1, 10, np.array([23, 34, 45]), np.zeros((4, 1), np.float32))
+    fitted = Grouping(pairs, groups).fit(signal)
+    assert 23 not in fitted.keys
+    np.testing.assert_array_equal(fitted.encode([np.array([2, 3, 4]), np.array([3, 4, 5])])[:, 0], means)

@@ -8,6 +8,7 @@ import numpy as np
 from mlpjet.encoding.features import Curve, Feature, Lookup, PairLookup
 
 SMOOTHING = 3.0  # rows' worth of the overall mean that every group's mean is mixed with
+LEAST_ROWS = 2  # a smaller group counts as unseen: its mean, saved with the model, would be a row's target
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,13 @@ class Grouping:
         for output, values in enumerate(signal.values):
             sums = np.bincount(self.groups, values * signal.weights, self.n_groups)
             table[:, output] = signal.means(sums, counts, sums.sum() / counts.sum())
+        known = np.bincount(self.groups, signal.weights > 0, self.n_groups) >= LEAST_ROWS
+        table[~known] = 0
+        if isinstance(self.feature, PairLookup):  # nor may the keys tell which values one row held together
+            places = np.flatnonzero(known[:-1])
+            keys = np.append(-1, self.feature.keys[places])  # no pair has -1, but there must be a key
+            table = np.vstack([np.zeros_like(table[-1]), table[places], table[-1]])
+            return replace(self.feature, keys=keys, table=table.astype(np.float32))
         if isinstance(self.feature, Curve):
             return replace(self.feature, values=table[:-1, 0].copy(), missing=float(table[-1, 0]))
         return replace(self.feature, table=table.astype(np.float32))
@@ -64,9 +72,11 @@ class Grouping:
             return totals.sum() - totals
 
         counts, all_counts = elsewhere(signal.weights), np.maximum(outside(signal.weights), 1e-12)
+        known = elsewhere(signal.weights > 0) >= LEAST_ROWS
         for output, values in enumerate(signal.values):
             amounts = values * signal.weights
-            out[:, output] = signal.means(elsewhere(amounts), counts, (outside(amounts) / all_counts)[blocks])
+            overall = (outside(amounts) / all_counts)[blocks]
+            out[:, output] = np.where(known, signal.means(elsewhere(amounts), counts, overall), 0)
 
 
 def jaggedness(groups: np.ndarray, y: np.ndarray) -> float:
