@@ -82,7 +82,7 @@ def _jax_layer(layer: layers.Layer, x: Any, weights: Any, key: Any, raw: bool) -
 def jax_epoch(
     network: Network, X: np.ndarray, y: np.ndarray, batch: int, optimizer: Any = None, loss: Any = None
 ) -> Callable[[], object]:
-    """The epoch is one compiled scan; for convolutions, which a scan slows down, a compiled step in a loop."""
+    """The epoch is one compiled scan; for convolutions, which a scan slows down, a loop of steps."""
     import jax
     import optax
 

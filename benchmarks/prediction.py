@@ -7,7 +7,6 @@ import time
 import warnings
 from functools import partial
 
-import numpy as np
 import onnxruntime
 from measuring import fastest, print_table
 from onnx import TensorProto, helper, numpy_helper

@@ -27,7 +27,7 @@ def compile_kernel(op: Op, machine: Machine, name: str) -> str:
             KERNELS[type(op)].trace(fields, settings, Value(first), Value(last))
         return context.get_dummy_value()
 
-    body = intrinsic(lambda _, op, step, first, last: (SIGNATURE, generate))
+    body: Any = intrinsic(lambda _, op, step, first, last: (SIGNATURE, generate))
     return compile_function(lambda op, step, first, last: body(op, step, first, last), name)
 
 
