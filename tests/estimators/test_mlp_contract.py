@@ -34,7 +34,7 @@ def installed_tests():
 
 INSTALLED = installed_tests()
 PUBLIC = {name for name in vars(INSTALLED) if name.startswith("test_")} - USE_PRIVATE_NAMES
-globals().update({name: getattr(INSTALLED, name) for name in PUBLIC})
+globals().update({name: getattr(INSTALLED, name) for name in sorted(PUBLIC)})
 
 
 @pytest.fixture
