@@ -67,7 +67,7 @@ def measurements() -> list[list[object]]:
         rows.append(["The same in a later process, s", min(first_fit(cache) for _ in range(3))])
     X = np.random.default_rng(0).standard_normal((200_000, 200), np.float32)
     y = X[:, 0] > 0
-    peak_megabytes(X[:1000], y[:1000], 1)  # so that compiling is not counted
+    peak_megabytes(X, y, 1)  # so that compiling is not counted
     for epochs in 1, 10:
         rows.append(
             [

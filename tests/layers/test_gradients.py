@@ -10,7 +10,7 @@ from support.networks import normal, stirred
 
 from mlpjet import Network, losses
 from mlpjet import layers as L
-from mlpjet.formulas.activations import activation_names
+from mlpjet.formulas.activations import _BUILT_IN
 
 ROWS = 11  # ends in a short panel at every vector width
 ON_ROWS = {
@@ -116,7 +116,7 @@ def test_embedding(numbers, passed, levels):
     assert_agrees_with_oracle(network, X, normal(ROWS, 2, seed=1))
 
 
-@pytest.mark.parametrize("activation", activation_names())
+@pytest.mark.parametrize("activation", [formula.name for formula in _BUILT_IN])
 def test_activation(activation):
     network = network_of([L.Dense(4, activation), L.Dense(2)], 3)
     assert_agrees_with_oracle(network, normal(ROWS, 3), normal(ROWS, 2, seed=1))
