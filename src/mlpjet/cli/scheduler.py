@@ -16,7 +16,7 @@ def on_cluster(address: str | None) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError:
-        raise ImportError("--scheduler needs Dask. Install it with: pip install 'mlpjet[dask]'") from None
+        raise ImportError("--scheduler needs Dask. Install it with: pip install distributed") from None
     try:
         client = Client(address, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -12,7 +12,7 @@ def to_onnx(model: Any, path: str | os.PathLike[str] | None = None) -> Any:
     """The model as an `onnx.ModelProto`, written to `path` if one is given."""
     if find_spec("onnx") is None:
         raise ModuleNotFoundError(
-            'Export to ONNX needs the onnx package. Install it with: pip install "mlpjet[onnx]"', name="onnx"
+            "Export to ONNX needs the onnx extra. Install it with: pip install onnx", name="onnx"
         )
     from mlpjet.export.onnx_model import onnx_model
 
