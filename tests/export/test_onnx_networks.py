@@ -63,7 +63,7 @@ def test_the_file_is_the_model_returned(tmp_path):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
-    with pytest.raises(ImportError, match=r"mlpjet\[onnx\]"):
+    with pytest.raises(ImportError, match="pip install onnx"):
         specimen("classes")[0].to_onnx()
 
 

@@ -61,7 +61,7 @@ Types = Annotated[
     Option(
         "--type",
         metavar="COLUMN=TYPE",
-        help="Set a type: number, category, boolean, date or text. Repeatable.",
+        help="Set a type: number, category, boolean, date, text or ignore. Repeatable.",
         rich_help_panel=TABLES,
     ),
 ]

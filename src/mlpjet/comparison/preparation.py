@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from mlpjet.columns import CategoryColumn, Column, DateColumn, Words
+from mlpjet.encoding.choice import DATE_PERIODS
 
 _MOST_FLAGS = 24  # for the commonest levels of a category
 _MOST_WORDS = 100
@@ -17,7 +18,6 @@ _MOST_CLASSES_FOR_MEANS = 10
 _N_BLOCKS = 5
 _PRIOR_ROWS = 10
 _N_BINS = 10
-_PERIODS = (1.0, 7.0, 365.2425)  # in days
 _FARTHEST = 6.0  # standard deviations
 
 
@@ -55,7 +55,7 @@ def _with_cycles(column: Column, numbers: np.ndarray) -> Iterator[np.ndarray]:
     """The numbers; for dates, also the time of day, the day of the week and the season."""
     numbers = np.clip(numbers, -1e150, 1e150)
     yield numbers
-    for period in _PERIODS if isinstance(column, DateColumn) else ():
+    for period in DATE_PERIODS if isinstance(column, DateColumn) else ():
         angle = numbers % period * (2 * np.pi / period)
         yield from (np.sin(angle), np.cos(angle))
 

@@ -20,7 +20,7 @@ _LEAST_JAGGEDNESS = 2.5
 _MOST_CURVED = 256  # with more numbers than this, curves cost too much and overfit
 _ROWS_FOR_KNOTS = 50_000
 _ROOMY_CELLS = 10_000_000  # larger tables get fewer inputs per column, to save memory
-_PERIODS = (1.0, 7.0, 365.2425)  # in days
+DATE_PERIODS = (1.0, 7.0, 365.2425)  # in days
 _SHARES = np.array([NormalDist().cdf(z) for z in np.linspace(-3.2, 3.2, 65)])
 _normal_quantiles = np.vectorize(NormalDist().inv_cdf, otypes=[float])
 
@@ -40,7 +40,7 @@ def choose_encoding(
         elif isinstance(column, TextColumn):
             choice.add_text(place, cells)
         else:
-            choice.add_number(place, cells, _PERIODS if isinstance(column, DateColumn) else ())
+            choice.add_number(place, cells, DATE_PERIODS if isinstance(column, DateColumn) else ())
     choice.add_pairs()
     features = (*choice.curved, *choice.plain, *choice.coded)
     groupings = {at: choice.groupings[each] for at, each in enumerate(features) if each in choice.groupings}

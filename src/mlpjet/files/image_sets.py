@@ -57,7 +57,7 @@ def read_images(source: Source | Sequence[Source], part: Part = "train") -> Imag
     "test" without the need for labels, so it leaves out no picture for lack of a class.
     """
     if part not in get_args(Part):
-        raise ValueError(f"part must be 'train' or 'test' (or 'predict'), not {part!r}.")
+        raise ValueError(f"part must be 'train', 'test' or 'predict', not {part!r}.")
     array_part = "train" if part == "train" else "test"
     if not isinstance(source, str | os.PathLike):
         if len(source) != 1:

@@ -77,7 +77,7 @@ class _Tabular(Model, BaseEstimator):
     ) -> Self:
         """Learn `y` from the table `X`. Rows without a target are left out.
 
-        Every argument after `X` is a value for each row, or the name of a column of `X`; `y` may also be
+        From `y` to `times`, each is a value for every row or the name of a column of `X`; `y` may also be
         several of either. With `groups`, rows of one group are held out together; with `times`, the latest
         rows are. A column named as the target, the weight or the group is not used as an input.
 
