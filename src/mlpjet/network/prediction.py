@@ -22,7 +22,7 @@ from mlpjet.plan.memory import STEP, Array, Parameter, SparseInput, Totals
 FEW_ROWS = 3  # up to here, vectors along the features beat a mostly empty panel
 _BATCH_SIZE = 128
 _COPY_WEIGHTS_FROM = 256  # rows, from which a working copy of the weights pays for itself
-_PRODUCTS_PER_THREAD = 8_000_000  # less work than this does not repay waking a thread
+_PRODUCTS_PER_THREAD = 20_000_000  # less work than this does not repay waking a thread
 _PRODUCTS_PER_CHUNK = 500_000_000  # Ctrl-C is noticed between chunks
 
 

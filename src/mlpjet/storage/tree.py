@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from mlpjet.cpu.layout import aligned_copy
 from mlpjet.layers import Layer
 from mlpjet.model import Model
 from mlpjet.storage.classes import stored_class, stored_name
@@ -94,7 +95,7 @@ class Decoder:
             case "same":
                 return self._seen[content]
             case "tensor":
-                return np.require(self._tensors[content], requirements="W")
+                return aligned_copy(self._tensors[content])
             case "array" | "scalar":
                 array = np.array(self.decode(content[2], path), dtype=content[0]).reshape(content[1])
                 return array if kind == "array" else array[()]

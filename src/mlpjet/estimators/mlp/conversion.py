@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import is_classifier
 from sklearn.utils.validation import check_is_fitted
 
+from mlpjet.cpu.layout import aligned_copy
 from mlpjet.estimators.mlp import settings
 from mlpjet.estimators.mlp.classifier import MLPClassifier
 from mlpjet.estimators.mlp.regressor import MLPRegressor
@@ -38,6 +39,7 @@ def converted(kind: Any, fitted: Any, changes: dict[str, Any]) -> Any:
     learned = {key: value for key, value in vars(fitted).items() if key[-1] == "_" and key[0] != "_"}
     model = kind(**copy.deepcopy(given)).set_params(**changes)
     vars(model).update(model._no_history() | copy.deepcopy(learned))
+    model.coefs_ = [aligned_copy(np.asarray(each)) for each in model.coefs_]
     model._sizes_asked = settings.hidden_sizes(fitted)
     if hasattr(fitted, "_label_binarizer"):
         model._sparse_labels = bool(fitted._label_binarizer.sparse_input_)
